@@ -1,0 +1,1 @@
+"""The forms that the transformation h can take."""

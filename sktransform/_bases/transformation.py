@@ -1,0 +1,66 @@
+"""What a distribution asks of a fitted h."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from .._data.response import Response
+from .._numerics.arrays import Array
+
+
+class Nodes(NamedTuple):
+    """Quadrature with one row for each piece of the y axis: ∫ g(h(y), y) dy ≈ Σ g(h, y) dy."""
+
+    h: Array
+    y: Array
+    dy: Array
+
+
+class Transformation(ABC):
+    """A non-decreasing h with P(Y ≤ y | x) = F(h(y) − xβ). It is infinite where Y cannot be."""
+
+    #: Whether h is a step function.
+    discrete: ClassVar[bool] = False
+
+    @abstractmethod
+    def at(self, y: Array) -> Array:
+        """h(y), which gives P(Y ≤ y)."""
+
+    @abstractmethod
+    def before(self, y: Array) -> Array:
+        """The limit of h from the left, which gives P(Y < y)."""
+
+    @abstractmethod
+    def inverse(self, z: Array) -> Array:
+        """The smallest y with h(y) ≥ z."""
+
+    @property
+    @abstractmethod
+    def span(self) -> tuple[float, float]:
+        """The range of the training y."""
+
+    @abstractmethod
+    def edges(self, z: Array) -> Array:
+        """Cut the y axis into pieces for ``nodes``, at least where h passes the values z."""
+
+    @abstractmethod
+    def nodes(self, start: Array, stop: Array) -> Nodes:
+        """Quadrature over pieces that each lie between two neighbouring edges."""
+
+    def growth(self) -> tuple[float | None, float | None]:
+        """The c with which |h| grows like c log |y| in each tail; None where y is bounded."""
+        return None, None
+
+    def log_slope(self, y: Array) -> Array:
+        """log h′(y)."""
+        raise ValueError(
+            "This distribution is discrete and has no density. Use pmf, or for a score "
+            "metrics.interval_log_likelihood; MLTRegressor gives densities of a numeric y."
+        )
+
+    def enclosing(self, response: Response) -> tuple[Array, Array]:
+        """h at both ends of what is known of each row. They are equal where Y has a density."""
+        exact = response.exact
+        lower = np.where(exact, self.before(response.lower), self.at(response.lower))
+        return lower, self.at(response.upper)

@@ -1,0 +1,148 @@
+"""The public constructors of a censored y."""
+
+import re
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._numerics.arrays import Array
+from .vectors import as_floats, as_vector, first_row
+
+#: Y lies in (lower, upper], or in (lower, upper) where ``below``. Equal ends are an exact value.
+BOUNDS = np.dtype([("lower", float), ("upper", float), ("below", bool)])
+
+_SIGNS = {"<": "<", "<=": "≤", "≤": "≤", ">": ">", ">=": "≥", "≥": "≥", "=": "", None: ""}
+_RESULT = re.compile(r"(<=|>=|[<>≤≥=])?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
+
+
+def censored(
+    values: ArrayLike,
+    *,
+    left: ArrayLike | None = None,
+    right: ArrayLike | None = None,
+    event: ArrayLike | None = None,
+) -> Array:
+    """Build a y in which some values are only limits.
+
+    Parameters
+    ----------
+    values : array-like of shape (n,)
+        Numbers, or text as laboratories export it: ``"0.8"``, ``"<0.5"``, ``">100"``.
+    left : array-like of bool, optional
+        True where Y < value, as below a detection limit.
+    right : array-like of bool, optional
+        True where Y > value.
+    event : array-like of bool or 0/1, optional
+        True or 1 where the value was observed, as in R's ``Surv``. It replaces ``right``.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        A structured array with the fields ``lower``, ``upper`` and ``below`` (true where Y is
+        strictly below ``upper``), which scikit-learn's splitters pass along.
+
+    Examples
+    --------
+    >>> censored([5.0, 8.0], event=[1, 0]).tolist()
+    [(5.0, 5.0, False), (8.0, inf, False)]
+    >>> censored(["0.8", "<0.5"]).tolist()
+    [(0.8, 0.8, False), (-inf, 0.5, True)]
+    """
+    if event is not None and right is not None:
+        raise ValueError("Give either event or right, not both: right is the opposite of event.")
+    numbers, signs = _read_results(as_vector(values, "values"))
+    n = len(numbers)
+    if not np.isfinite(numbers).all():
+        row = first_row(~np.isfinite(numbers))
+        raise ValueError(f"values holds NaN or infinity at row {row}. Drop or fill in that row.")
+
+    is_right = _mask(right, "right", n) if event is None else ~_events(event, n)
+    is_right = is_right | (signs == ">") | (signs == "≥")
+    below = _mask(left, "left", n) | (signs == "<")
+    is_left = below | (signs == "≤")
+    if (is_left & is_right).any():
+        raise ValueError(f"Row {first_row(is_left & is_right)} is both left- and right-censored.")
+    return _pack(np.where(is_left, -np.inf, numbers), np.where(is_right, np.inf, numbers), below)
+
+
+def interval_censored(lower: ArrayLike, upper: ArrayLike) -> Array:
+    """Build a y that is known to lie in (lower, upper].
+
+    Parameters
+    ----------
+    lower, upper : array-like of shape (n,)
+        Equal ends are an exact value. An end that is infinite, NaN or None is open.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        A structured array, as from :func:`censored`.
+
+    Examples
+    --------
+    >>> interval_censored([1, 2, 4], [3, 2, None]).tolist()
+    [(1.0, 3.0, False), (2.0, 2.0, False), (4.0, inf, False)]
+    """
+    low = as_floats(as_vector(lower, "lower"), "lower")
+    high = as_floats(as_vector(upper, "upper", len(low)), "upper")
+    low, high = np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
+    check_bounds(low, high)
+    return _pack(low, high, False)
+
+
+def check_bounds(lower: Array, upper: Array) -> None:
+    """Refuse an interval that holds no number."""
+    empty = ~(lower <= upper) | (lower == np.inf) | (upper == -np.inf)
+    if empty.any():
+        row = first_row(empty)
+        raise ValueError(
+            f"Row {row} has lower={lower[row]} and upper={upper[row]}, an empty interval. "
+            "lower must be at most upper; an open end is -inf for lower and inf for upper."
+        )
+
+
+def _pack(lower: Array, upper: Array, below: Array | bool) -> Array:
+    y = np.empty(len(lower), BOUNDS)
+    y["lower"], y["upper"], y["below"] = lower, upper, below
+    return y
+
+
+def _read_results(values: Array) -> tuple[Array, Array]:
+    """Split results such as "<0.5" into numbers and signs."""
+    signs = np.full(len(values), "")
+    if values.dtype.kind in "OUT":
+        values = values.astype(object)
+        for row, value in enumerate(values):
+            if isinstance(value, str):
+                match = _RESULT.fullmatch(value.strip().replace("−", "-"))
+                if match is None:
+                    raise ValueError(
+                        f"values holds {value!r} at row {row}. Write a number such as '0.8', "
+                        "'<0.5' or '>100', with a decimal point and no unit or thousands mark."
+                    )
+                signs[row], values[row] = _SIGNS[match[1]], float(match[2])
+    return as_floats(values, "values"), signs
+
+
+def _mask(mask: ArrayLike | None, name: str, n: int) -> Array:
+    if mask is None:
+        return np.zeros(n, bool)
+    flags = as_vector(mask, name, n)
+    if flags.dtype != bool and not all(isinstance(flag, bool | np.bool_) for flag in flags):
+        raise ValueError(
+            f"{name} takes only booleans, with none missing; got {flags.dtype}. Write a comparison "
+            f"such as {name}=(flag == 1), or event=status if 1 means observed."
+        )
+    return flags.astype(bool)
+
+
+def _events(event: ArrayLike, n: int) -> Array:
+    status = as_floats(as_vector(event, "event", n), "event")
+    other = (status != 0) & (status != 1)
+    if other.any():
+        row = first_row(other)
+        raise ValueError(
+            f"event takes booleans or 0 and 1; got {status[row]:g} at row {row}. "
+            "Say which code is the event, as in event=(status == 2)."
+        )
+    return status == 1

@@ -1,0 +1,54 @@
+"""Arguments with one value for each row, as NumPy vectors."""
+
+from typing import Any
+
+import numpy as np
+
+from .._numerics.arrays import Array
+
+
+def as_vector(values: Any, name: str, length: int | None = None) -> Array:
+    """One value a row, matched by position. A single column counts as a vector."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries. Drop or fill in those rows.")
+    vector = np.asarray(values)
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        vector = vector[:, 0]
+    if vector.ndim != 1:
+        raise ValueError(f"{name} must have one value a row; got shape {vector.shape}.")
+    if length is not None and len(vector) != length:
+        raise ValueError(f"{name} has {len(vector)} rows, but {length} are needed.")
+    return vector
+
+
+def as_floats(vector: Array, name: str) -> Array:
+    """Numbers as float64, with NaN for missing values. Text and dates are refused."""
+    if vector.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must be real.")
+    if vector.dtype.kind in "biuf":
+        return vector.astype(float, copy=False)
+    if vector.dtype.kind in "mM":
+        raise ValueError(
+            f"{name} holds dates or durations. Turn them into numbers in a unit of your "
+            "choice, as in durations / np.timedelta64(1, 'D')."
+        )
+    numbers = np.empty(len(vector))
+    for row, value in enumerate(vector.tolist()):
+        if is_missing(value):
+            numbers[row] = np.nan
+        elif hasattr(value, "__float__"):
+            numbers[row] = value
+        else:
+            raise ValueError(f"{name} must hold numbers; got {value!r} at row {row}.")
+    return numbers
+
+
+def is_missing(value: Any) -> bool:
+    """True for None, NaN, NaT and pandas' NA, which does not even compare to a boolean."""
+    same = value == value
+    return value is None or not isinstance(same, bool | np.bool_) or not same
+
+
+def first_row(mask: Array) -> int:
+    """The position of the first true entry, for an error message."""
+    return int(np.argmax(mask))

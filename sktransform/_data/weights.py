@@ -1,0 +1,36 @@
+"""Sample weights."""
+
+from typing import Any
+
+import numpy as np
+
+from .._numerics.arrays import Array
+from .vectors import as_floats, as_vector, first_row
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Array:
+    """Finite weights ≥ 0 for each row, of which some are positive."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = as_floats(as_vector(sample_weight, "sample_weight", n_rows), "sample_weight")
+    bad = ~np.isfinite(weights) | (weights < 0)
+    if bad.any():
+        row = first_row(bad)
+        raise ValueError(
+            f"sample_weight must be finite and not negative; got {weights[row]} at row {row}."
+        )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero: at least one weight must be positive.")
+    return weights
+
+
+def counted_rows(weights: Array) -> Array:
+    """The rows that count. A share below 1e-12 is less than two thresholds can differ by."""
+    return weights > 1e-12 * weights.sum()
+
+
+def sample_size(weights: Array) -> float:
+    """The n of every rule that needs one: the larger of rows and total weight."""
+    return max(float(len(weights)), float(weights.sum()))

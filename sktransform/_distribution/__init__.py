@@ -1,0 +1,1 @@
+"""A fitted model and a batch of rows, as conditional distributions."""

@@ -1,0 +1,114 @@
+"""The most likely transformation model."""
+
+from functools import partial
+
+from .._bases.smooth import SmoothFunction
+from .._distribution.model import Model
+from .._fitting.fit import Planner
+from .._fitting.plans import bernstein_plan, step_plan
+from .arguments import check_choice, check_integer, read_support
+from .base import TransformationRegressor, levels_and_thresholds
+
+MAX_ORDER = 50
+
+
+class MLTRegressor(TransformationRegressor):
+    """Most likely transformation: G[F(y | x)] = h(y) − xβ, with h a Bernstein polynomial.
+
+    h is smooth, so the model has a density and reaches beyond the training values. With
+    ``warp="identity", ties="exact"`` it is the model of R's mlt. Ordered labels, and a y with
+    only two values, give the CPM.
+
+    Parameters
+    ----------
+    link : {"logit", "probit", "cloglog", "loglog", "cauchit"}, default="logit"
+        G. "logit" gives proportional odds and "cloglog" proportional hazards.
+    order : int, default=10
+        The degree of the polynomial, from 1 to 50. It is capped at what the data can identify.
+    warp : {"auto", "identity", "log"}, default="auto"
+        The polynomial is in warp(y). "auto" is a smooth monotone map fitted to the training y,
+        so the scale and skew of y need no attention.
+    support : (float, float), optional
+        The polynomial's interval on the scale of y, by default the range of the data. Beyond it
+        h is straight in warp(y).
+    ties : {"auto", "exact"}, default="auto"
+        With "auto", a value shared by five rows and 1% of the weight stands for the interval
+        between the midpoints to its neighbours; at either end of the data it is a floor or a
+        ceiling. "exact" gives every row its density.
+    alpha : float, default=0.0
+        The fit minimises −(mean log-likelihood) + alpha / 2 · ‖β‖².
+    point : {"auto", "mean", "median"} or float, default="auto"
+        What ``predict`` returns. A float is a quantile. "auto" is the mean for numbers and the
+        median for labels.
+    max_iter : int, default=100
+        The most Newton steps.
+    tol : float, default=1e-12
+        The fit ends when the Newton decrement per unit of weight is below this.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (p,)
+        β. A positive coefficient means a larger y, for every link.
+    order_ : int
+        The degree that was used.
+    support_ : (float, float)
+        The interval that was used.
+    bernstein_coef_ : ndarray of shape (order_ + 1,)
+        The increasing coefficients ϑ. Where the model is the CPM, its thresholds.
+    log_likelihood_ : float
+        The total over the training rows, without the penalty.
+    bin_edges_ : ndarray
+        The inner edges of the bins that ``score`` uses.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = MLTRegressor(link="probit").fit(X, y)
+    >>> model.predict_distribution(X[:2]).sf(200).round(2)
+    array([0.52, 0.01])
+    """
+
+    def __init__(
+        self,
+        link: str = "logit",
+        order: int = 10,
+        *,
+        warp: str = "auto",
+        support: tuple[float, float] | None = None,
+        ties: str = "auto",
+        alpha: float = 0.0,
+        point: str | float = "auto",
+        max_iter: int = 100,
+        tol: float = 1e-12,
+    ) -> None:
+        self.link = link
+        self.order = order
+        self.warp = warp
+        self.support = support
+        self.ties = ties
+        self.alpha = alpha
+        self.point = point
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _planner(self, labelled: bool) -> Planner:
+        check_integer("order", self.order, 1, MAX_ORDER)
+        check_choice("warp", self.warp, ("auto", "identity", "log"))
+        check_choice("ties", self.ties, ("auto", "exact"))
+        support = read_support(self.support)
+        if labelled:
+            return step_plan
+        return partial(
+            bernstein_plan, order=int(self.order), warp=self.warp, support=support, ties=self.ties
+        )
+
+    def _describe(self, model: Model) -> None:
+        if isinstance(model.h, SmoothFunction):
+            self.support_, self.bernstein_coef_ = model.h.axis.support, model.h.coef + model.center
+        else:
+            levels, self.bernstein_coef_ = levels_and_thresholds(model)
+            self.support_ = levels[0], levels[-1]
+        self.order_ = len(self.bernstein_coef_) - 1

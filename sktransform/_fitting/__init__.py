@@ -1,0 +1,1 @@
+"""Maximum likelihood: one likelihood and one Newton method for every model."""

@@ -1,0 +1,79 @@
+"""The MLT's design: each end of a row is a row of Bernstein basis functions."""
+
+import numpy as np
+
+from .._bases import bernstein
+from .._bases.smooth import Axis
+from .._numerics.arrays import Array, chunks
+from .blocks import Block, DenseBlock
+from .design import Design
+from .terms import OPEN, Terms
+
+
+class BernsteinDesign(Design):
+    """Rows (lower, upper] with the exact ones first. ``cuts`` are the y between the cells."""
+
+    def __init__(self, axis: Axis, order: int, lower: Array, upper: Array, cuts: Array) -> None:
+        self.axis, self.cuts, self.size = axis, cuts, order + 1
+        self.n_exact = int(np.count_nonzero(lower == upper))
+        self.log_jacobian = axis.log_slope(upper[: self.n_exact])
+        exact = [
+            (rows, bernstein.basis(axis(upper[rows]), order))
+            for rows in chunks(self.n_exact, self.size)
+        ]
+        bounds = np.stack([lower[self.n_exact :], upper[self.n_exact :]])
+        self.open_ends = np.where(np.isinf(bounds), np.sign(bounds) * OPEN, 0.0)
+        intervals = [
+            (
+                slice(self.n_exact + rows.start, self.n_exact + rows.stop),
+                np.stack([self._values(side[rows]) for side in bounds]),
+            )
+            for rows in chunks(bounds.shape[1], self.size)
+        ]
+        #: Pieces of J that fit the cache: their rows, and arrays of shape (2, size, rows).
+        self.pieces = exact + intervals
+
+    def _values(self, y: Array) -> Array:
+        finite, values = np.isfinite(y), np.zeros((self.size, len(y)))
+        values[:, finite] = bernstein.basis(self.axis(y[finite]), self.size - 1)[0]
+        return values
+
+    def start(self, thresholds: Array) -> Array:
+        # A Bernstein polynomial is close to the polygon through its coefficients.
+        at = self.axis.inverse(np.linspace(0, 1, self.size))
+        coef = np.interp(at, self.cuts, thresholds)
+        return np.concatenate([coef[:1], np.maximum(np.diff(coef), 0.1 / self.size)])
+
+    def ends(self, theta: Array) -> Array:
+        ends = np.concatenate([theta @ piece for _, piece in self.pieces], axis=1)
+        ends[:, self.n_exact :] += self.open_ends
+        return ends
+
+    def gather(self, values: Array) -> Array:
+        return np.sum([(J @ values[:, rows, None]).sum(0)[:, 0] for rows, J in self.pieces], 0)
+
+    def cross(self, values: Array, X: Array) -> Array:
+        return np.sum([_combine(J, values[:, rows]) @ X[rows] for rows, J in self.pieces], 0)
+
+    def information(self, terms: Terms, weights: Array) -> Block:
+        total, bend = np.zeros((self.size, self.size)), weights * terms.bend
+        for rows, J in self.pieces:
+            for end in range(2):
+                total += (J[end] * bend[end, rows]) @ J[end].T
+            if rows.start >= self.n_exact:
+                score = _combine(J, terms.score[:, rows])
+                total += (score * weights[rows]) @ score.T
+        return DenseBlock(total)
+
+    def move(self, theta: Array, step: Array) -> Array:
+        moved = theta + step
+        moved[1:] = np.maximum(moved[1:], 0.0)
+        return moved
+
+    def constraints(self) -> Array:
+        return np.eye(self.size)[1:]
+
+
+def _combine(J: Array, values: Array) -> Array:
+    """Σ values[end] · J[end], of shape (size, rows)."""
+    return J[0] * values[0] + J[1] * values[1] if values[1].any() else J[0] * values[0]

@@ -1,0 +1,72 @@
+"""The block A of the information matrix that belongs to h, in its three shapes."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg.lapack import dpttrf, dpttrs
+from scipy.sparse.linalg import LinearOperator, cg
+
+from .._numerics.arrays import Array
+
+#: Information that every parameter has, so that one which no row touches stays where it is.
+RIDGE = 1e-12
+
+
+class Block(ABC):
+    """A factored positive definite matrix. Constructors raise ``LinAlgError`` on any other."""
+
+    @abstractmethod
+    def solve(self, rhs: Array) -> Array:
+        """A⁻¹ rhs, for a vector or a matrix."""
+
+
+class DenseBlock(Block):
+    def __init__(self, matrix: Array) -> None:
+        # Bernstein bases of high order are nearly dependent, hence the relative ridge.
+        self.lower = np.linalg.cholesky(matrix + np.diag(RIDGE + 1e-13 * matrix.diagonal()))
+        self.inverse_lower = np.linalg.inv(self.lower)
+
+    def solve(self, rhs: Array) -> Array:
+        return self.inverse_lower.T @ (self.inverse_lower @ rhs)
+
+
+class TridiagonalBlock(Block):
+    """A = L D Lᵀ, with D = diag(pivots) and the ``multipliers`` below L's unit diagonal."""
+
+    def __init__(self, diagonal: Array, off_diagonal: Array) -> None:
+        # LAPACK's wrapper wants an off-diagonal entry even for a 1 × 1 matrix.
+        off_diagonal = off_diagonal if len(off_diagonal) else np.zeros(1)
+        self.pivots, self.multipliers, failed = dpttrf(diagonal + RIDGE, off_diagonal)
+        if failed:
+            raise np.linalg.LinAlgError("The matrix is not positive definite.")
+
+    def solve(self, rhs: Array) -> Array:
+        return dpttrs(self.pivots, self.multipliers, rhs)[0]
+
+
+class SparseBlock(Block):
+    """A tridiagonal matrix plus entries ≤ 0 that tie distant thresholds: conjugate gradients.
+
+    The preconditioner is T₁⁻¹ + T₂⁻¹. T₁, the tridiagonal part, suits rough vectors. T₂ suits
+    smooth ones: it keeps A's row sums and replaces each tie by a chain along the diagonal.
+    """
+
+    def __init__(self, diagonal: Array, i: Array, j: Array, entries: Array) -> None:
+        size = len(diagonal)
+        half = sparse.coo_array((entries, (i, j)), shape=(size, size)).tocsr()
+        self.matrix = half + half.T + sparse.diags_array(diagonal + RIDGE)
+        self.rough = TridiagonalBlock(diagonal, half.diagonal(1))
+        tension = -entries * (j - i)
+        chain = np.cumsum(np.bincount(i, tension, size) - np.bincount(j, tension, size))
+        chain[-1] = 0.0
+        row_sums = np.abs(self.matrix @ np.ones(size))
+        self.smooth = TridiagonalBlock(row_sums + chain + np.roll(chain, 1), -chain[:-1])
+
+    def solve(self, rhs: Array) -> Array:
+        preconditioner = LinearOperator(
+            self.matrix.shape, lambda r: self.rough.solve(r) + self.smooth.solve(r), dtype=float
+        )
+        columns = rhs.reshape(len(rhs), -1).T
+        solved = [cg(self.matrix, b, rtol=1e-5, M=preconditioner)[0] for b in columns]
+        return np.reshape(solved, columns.shape).T.reshape(rhs.shape)

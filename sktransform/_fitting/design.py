@@ -1,0 +1,56 @@
+"""What the likelihood asks of a basis for h, on the training rows."""
+
+from abc import ABC, abstractmethod
+
+from .._numerics.arrays import Array
+from .blocks import Block
+from .terms import Terms
+
+
+class Design(ABC):
+    """The linear map J from θ to the two ends of each row, and the cone in which h increases."""
+
+    #: The number of parameters θ.
+    size: int
+    #: The number of leading rows that are exact values with a density.
+    n_exact: int = 0
+    #: The sum of the log slopes that the ends leave out, by exact row.
+    log_jacobian: Array | float = 0.0
+    #: Whether the maximum may have cells without mass, which ``face`` and ``reopen`` manage.
+    has_empty_cells: bool = False
+
+    @abstractmethod
+    def start(self, thresholds: Array) -> Array:
+        """A θ inside the cone whose h is close to these values between the cells."""
+
+    @abstractmethod
+    def ends(self, theta: Array) -> Array:
+        """J θ, of shape (2, rows)."""
+
+    @abstractmethod
+    def gather(self, values: Array) -> Array:
+        """Jᵀ values."""
+
+    @abstractmethod
+    def cross(self, values: Array, X: Array) -> Array:
+        """Jᵀ (values · column) for each column of X, of shape (size, columns)."""
+
+    @abstractmethod
+    def information(self, terms: Terms, weights: Array) -> Block:
+        """The block of θ in the information matrix."""
+
+    @abstractmethod
+    def move(self, theta: Array, step: Array) -> Array:
+        """θ + step, brought back into the cone."""
+
+    def constraints(self) -> Array | None:
+        """A matrix C if the Newton step itself is to keep C θ ≥ 0."""
+        return None
+
+    def face(self, theta: Array) -> tuple["Design", Array | slice]:
+        """The design in which coinciding thresholds are one, and each threshold's place in it."""
+        return self, slice(None)
+
+    def reopen(self, theta: Array, terms: Terms, weights: Array) -> Array:
+        """A direction of ascent that may open or close cells, if ``has_empty_cells``."""
+        raise NotImplementedError

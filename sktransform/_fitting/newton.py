@@ -1,0 +1,118 @@
+"""The damped Newton method, under the constraint that h increases."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from .._numerics.arrays import Array
+from .design import Design
+from .information import Information
+from .likelihood import Likelihood, Point
+from .terms import Terms
+
+
+class Status(Enum):
+    CONVERGED = auto()
+    #: The likelihood keeps rising as β moves along ``Solution.direction``.
+    NO_MAXIMUM = auto()
+    MAX_ITER = auto()
+    #: No step raises the likelihood, although the gradient is not zero.
+    STALLED = auto()
+
+
+class Step(NamedTuple):
+    """A Newton step and what it was computed from. ``face`` has the parameters that are free."""
+
+    face: Design
+    terms: Terms
+    information: Information
+    theta: Array
+    coef: Array
+    #: Twice the gain that the step promises.
+    decrement: float
+
+
+@dataclass(frozen=True)
+class Solution:
+    theta: Array
+    coef: Array
+    log_likelihood: float
+    last_step: Step
+    n_iter: int
+    status: Status
+    direction: Array
+
+
+def maximize(likelihood: Likelihood, point: Point, max_iter: int, tol: float) -> Solution:
+    """Stop when the Newton decrement per unit of weight is below ``tol``."""
+    status, previous, n_iter = Status.MAX_ITER, np.inf, 0
+    while True:
+        n_iter += 1
+        if likelihood.design.has_empty_cells:
+            point = _reopen(likelihood, point)
+        step = _newton_step(likelihood, point)
+        # Near a maximum steps shrink fast. One that gains nothing, yet moves some row's xβ
+        # about as far as the step before, is on its way to infinity.
+        reach = np.abs(likelihood.X @ step.coef).max() if step.decrement < 1e-4 else np.inf
+        drifts = step.decrement < 1e-6 and reach > max(1e-2, previous / 2)
+        previous, direction = reach, step.coef
+        if not likelihood.penalty.any():
+            if step.information.values.min(initial=np.inf) < 1e-12 * likelihood.n:
+                drifts, direction = True, step.information.root[:, 0]
+            elif likelihood.design.n_exact == 0 and point.by_row.min() > -1e-2:
+                drifts, direction = True, point.coef  # every row is fitted with near certainty
+            if drifts:
+                status = Status.NO_MAXIMUM
+                break
+        if step.decrement < tol * likelihood.n and not 1e-2 < reach < np.inf:
+            status = Status.CONVERGED
+            break
+        better = _line_search(likelihood, point, step.theta, step.coef, step.decrement)
+        if better is None:
+            status = Status.STALLED
+            break
+        point = better
+        if n_iter == max_iter:
+            break
+
+    theta, coef = point.theta, point.coef
+    if status is Status.CONVERGED:  # the last step is free, and squares the error
+        theta, coef = likelihood.design.move(theta, step.theta), coef + step.coef
+    total = likelihood.weights @ point.by_row
+    total += (
+        likelihood.weights[: likelihood.design.n_exact] * likelihood.design.log_jacobian
+    ).sum()
+    return Solution(theta, coef, float(total), step, n_iter, status, direction)
+
+
+def _newton_step(likelihood: Likelihood, point: Point) -> Step:
+    face, place = likelihood.design.face(point.theta)
+    terms = likelihood.terms(point)
+    information = likelihood.information(point, terms, face)
+    g_theta, g_coef = likelihood.gradient(point, terms, face)
+    theta, coef = information.solve(g_theta, g_coef)
+    constraints = face.constraints()
+    if constraints is not None and (constraints @ (point.theta + theta) < 0).any():
+        g_theta = g_theta + information.reaction(constraints, point.theta + theta)
+        theta, coef = information.solve(g_theta, g_coef)
+    return Step(face, terms, information, theta[place], coef, g_theta @ theta + g_coef @ coef)
+
+
+def _reopen(likelihood: Likelihood, point: Point) -> Point:
+    step = likelihood.design.reopen(point.theta, likelihood.terms(point), likelihood.weights)
+    return _line_search(likelihood, point, step, np.zeros_like(point.coef), 0.0) or point
+
+
+def _line_search(
+    likelihood: Likelihood, point: Point, theta: Array, coef: Array, decrement: float
+) -> Point | None:
+    """Halve the step until it gains a share of what it promised, up to rounding."""
+    rounding = 1e-13 * (abs(point.value) + likelihood.n)
+    for length in 0.5 ** np.arange(50):
+        moved = likelihood.design.move(point.theta, length * theta)
+        trial = likelihood.at(moved, point.coef + length * coef)
+        if trial.value >= point.value + 1e-4 * length * decrement - rounding:
+            return trial
+    return None

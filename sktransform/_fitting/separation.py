@@ -1,0 +1,80 @@
+"""Why a fit has no maximum, or did not reach it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.whitening import Whitening
+from .._numerics.arrays import Array
+from .newton import Solution, Status
+
+_REMEDY = " The estimates are finite but arbitrary. Set alpha > 0, or use fewer columns."
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A message, in which ``{columns}`` stands for the names of the ``columns``."""
+
+    message: str
+    columns: tuple[int, ...] = ()
+
+    def describe(self, names: Array) -> str:
+        listed = ", ".join(repr(str(names[j])) for j in self.columns[:10])
+        return self.message.format(columns=listed + ", …" * (len(self.columns) > 10))
+
+
+def evident_failure(X: Array, index: Array, rank: int) -> Failure | None:
+    """What shows before any step. ``index`` holds the cells [first, end) of each row."""
+    # Copies of a row count once, as a weight would.
+    if rank + 1 >= len(np.unique(np.c_[X[: 2 * rank + 4], index[0, : 2 * rank + 4]], axis=0)):
+        n_rows = len(np.unique(np.c_[X, index.T], axis=0))
+        if rank + 1 >= n_rows:
+            return Failure(
+                f"The likelihood has no maximum: with {X.shape[1]} columns for {n_rows} distinct "
+                "rows (p ≥ n, counting the intercept), X fits y perfectly." + _REMEDY
+            )
+    if index[1].max() < 10:
+        return None  # so few levels can be in order by chance, and the solver will notice
+    # A sample of rows clears nearly every column at no cost.
+    sample = slice(None, None, max(1, len(X) // 16))
+    suspects = np.flatnonzero(_orders(X[sample], index[:, sample]))
+    columns = suspects[_orders(X[:, suspects], index)] if len(suspects) else suspects
+    if len(columns) == 0:
+        return None
+    return Failure(
+        "The likelihood has no meaningful maximum: column {columns} orders y perfectly "
+        "(separation)." + _REMEDY,
+        tuple(columns),
+    )
+
+
+def _orders(X: Array, index: Array) -> Array:
+    """For each column, whether it always rises, or always falls, from a row to any above it."""
+    order = np.argsort(index[1])
+    n_below = np.searchsorted(index[1, order], index[0], side="right")
+    above, last = X[n_below > 0], n_below[n_below > 0] - 1
+    rises = (above > np.maximum.accumulate(X[order])[last]).all(axis=0)
+    return rises | (above < np.minimum.accumulate(X[order])[last]).all(axis=0)
+
+
+def explain(solution: Solution, whitening: Whitening) -> Failure | None:
+    """Put the solver's status into words."""
+    if solution.status is Status.CONVERGED:
+        return None
+    if solution.status is Status.MAX_ITER:
+        return Failure(
+            f"The fit did not converge in {solution.n_iter} iterations. "
+            "Raise max_iter, or set alpha > 0."
+        )
+    if solution.status is Status.STALLED:
+        return Failure(
+            "The fit stopped short of a maximum, since rounding hides any further gain. "
+            "Raise tol, set alpha > 0, or look for extreme values in X and y."
+        )
+    size = np.abs(whitening.basis @ solution.direction) * whitening.scale
+    return Failure(
+        "The likelihood has no maximum: it keeps rising as the coefficients of {columns} grow, "
+        "since they set some values of y apart from the rest (separation). Those coefficients "
+        "are finite but arbitrary. Set alpha > 0, or merge or drop those columns.",
+        tuple(j for j in np.argsort(-size) if size[j] >= 0.05 * size.max()),
+    )

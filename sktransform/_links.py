@@ -1,0 +1,241 @@
+"""The five error distributions F, whose quantile functions are the links G."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy import special
+
+from ._numerics.arrays import Array
+
+
+class Link(ABC):
+    """An error distribution, precise in both tails. The defaults suit a symmetric one."""
+
+    #: Location and spread of the error, which only the starting values use.
+    center: float = 0.0
+    spread: float
+    #: The width in z over which a Chebyshev panel reproduces F to about 1e-12.
+    panel: float = 0.5
+    #: The r with which the lower and the upper tail fall like exp(−r |z|).
+    tail_rates: tuple[float, float]
+
+    @abstractmethod
+    def cdf(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def logcdf(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def logpdf(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def slope(self, z: Array) -> Array:
+        """(log f)′."""
+
+    @abstractmethod
+    def curvature(self, z: Array) -> Array:
+        """−(log f)″."""
+
+    @abstractmethod
+    def ppf(self, q: Array) -> Array: ...
+
+    def sf(self, z: Array) -> Array:
+        return self.cdf(-z)
+
+    def logsf(self, z: Array) -> Array:
+        return self.logcdf(-z)
+
+    def pdf(self, z: Array) -> Array:
+        return np.exp(self.logpdf(z))
+
+    def mass(self, lower: Array, upper: Array) -> Array:
+        """F(upper) − F(lower), taken in the nearer tail."""
+        side = 1.0 - 2.0 * (upper > -lower)
+        return side * (self.cdf(side * upper) - self.cdf(side * lower))
+
+    def log_mass(self, lower: Array, upper: Array) -> Array:
+        """The log of ``mass``, also where that underflows; −inf for an empty interval."""
+        mass = self.mass(lower, upper)
+        tiny = mass < 1e-250
+        if not tiny.any():
+            return np.log(mass)
+        result = np.log(mass, out=np.full(np.shape(mass), -np.inf), where=~tiny)
+        tiny = tiny & (lower < upper)
+        lower, upper = lower[tiny], upper[tiny]
+        high = upper > -lower
+        near = np.where(high, self.logsf(lower), self.logcdf(upper))
+        far = np.where(high, self.logsf(upper), self.logcdf(lower))
+        # Ends that differ hold some mass, even where rounding makes their tails equal.
+        result[tiny] = near + np.log(-np.expm1(np.minimum(far - near, -1e-300)))
+        return result
+
+
+class Logit(Link):
+    spread = np.pi / np.sqrt(3)
+    panel = 1.0
+    tail_rates = (1.0, 1.0)
+
+    def cdf(self, z: Array) -> Array:
+        return special.expit(z)
+
+    def logcdf(self, z: Array) -> Array:
+        return special.log_expit(z)
+
+    def logpdf(self, z: Array) -> Array:
+        tail = -np.abs(z)
+        return tail - 2 * np.log1p(np.exp(tail))
+
+    def slope(self, z: Array) -> Array:
+        return np.tanh(-0.5 * z)
+
+    def curvature(self, z: Array) -> Array:
+        return 2 * self.pdf(z)
+
+    def ppf(self, q: Array) -> Array:
+        return special.logit(q)
+
+
+class Probit(Link):
+    spread = 1.0
+    panel = 1.0
+    tail_rates = (np.inf, np.inf)
+
+    def cdf(self, z: Array) -> Array:
+        return special.ndtr(z)
+
+    def logcdf(self, z: Array) -> Array:
+        return special.log_ndtr(z)
+
+    def logpdf(self, z: Array) -> Array:
+        return -0.5 * z * z - 0.9189385332046728  # log √(2π)
+
+    def slope(self, z: Array) -> Array:
+        return -z
+
+    def curvature(self, z: Array) -> Array:
+        return np.ones_like(z)
+
+    def ppf(self, q: Array) -> Array:
+        return special.ndtri(q)
+
+
+def _hazard(z: Array) -> Array:
+    """exp(z), held where its square and its sums over rows still fit a float."""
+    return np.exp(np.minimum(z, 300.0))
+
+
+class Cloglog(Link):
+    """F(z) = 1 − exp(−exp(z)), which gives proportional hazards."""
+
+    center = -np.euler_gamma
+    spread = np.pi / np.sqrt(6)
+    tail_rates = (1.0, np.inf)
+
+    def cdf(self, z: Array) -> Array:
+        return -np.expm1(-_hazard(z))
+
+    def sf(self, z: Array) -> Array:
+        return np.exp(-_hazard(z))
+
+    def logcdf(self, z: Array) -> Array:
+        low = np.minimum(z, 0.0)
+        return np.where(
+            z < 0,
+            low + np.log(special.exprel(-np.exp(low))),
+            np.log1p(-self.sf(np.maximum(z, 0.0))),
+        )
+
+    def logsf(self, z: Array) -> Array:
+        return np.where(z == np.inf, -np.inf, -_hazard(z))
+
+    def logpdf(self, z: Array) -> Array:
+        return np.minimum(z, 300.0) - _hazard(z)
+
+    def slope(self, z: Array) -> Array:
+        return 1 - _hazard(z)
+
+    def curvature(self, z: Array) -> Array:
+        return _hazard(z)
+
+    @np.errstate(divide="ignore")
+    def ppf(self, q: Array) -> Array:
+        return np.log(-np.log1p(-q))
+
+    def mass(self, lower: Array, upper: Array) -> Array:
+        hazard = _hazard(lower)
+        return np.exp(-hazard) * -np.expm1(np.minimum(hazard - _hazard(upper), 0.0))
+
+
+class Loglog(Link):
+    """F(z) = exp(−exp(−z)), the mirror image of cloglog."""
+
+    mirror = Cloglog()
+    center = -mirror.center
+    spread = mirror.spread
+    tail_rates = (np.inf, 1.0)
+
+    def cdf(self, z: Array) -> Array:
+        return self.mirror.sf(-z)
+
+    def sf(self, z: Array) -> Array:
+        return self.mirror.cdf(-z)
+
+    def logcdf(self, z: Array) -> Array:
+        return self.mirror.logsf(-z)
+
+    def logsf(self, z: Array) -> Array:
+        return self.mirror.logcdf(-z)
+
+    def logpdf(self, z: Array) -> Array:
+        return self.mirror.logpdf(-z)
+
+    def slope(self, z: Array) -> Array:
+        return -self.mirror.slope(-z)
+
+    def curvature(self, z: Array) -> Array:
+        return self.mirror.curvature(-z)
+
+    @np.errstate(divide="ignore")
+    def ppf(self, q: Array) -> Array:
+        return -np.log(-np.log(q))
+
+    def mass(self, lower: Array, upper: Array) -> Array:
+        return self.mirror.mass(-upper, -lower)
+
+
+class Cauchit(Link):
+    """The one link whose log density is not concave."""
+
+    spread = 1.5
+    tail_rates = (0.0, 0.0)
+
+    def cdf(self, z: Array) -> Array:
+        return np.arctan2(1.0, -z) / np.pi
+
+    @np.errstate(divide="ignore")
+    def logcdf(self, z: Array) -> Array:
+        tail = self.cdf(-np.abs(z))
+        return np.where(z < 0, np.log(tail), np.log1p(-tail))
+
+    def logpdf(self, z: Array) -> Array:
+        return -np.log1p(z * z) - np.log(np.pi)
+
+    def slope(self, z: Array) -> Array:
+        return -2 * z / (1 + z * z)
+
+    def curvature(self, z: Array) -> Array:
+        share = 1 / (1 + z * z)
+        return 2 * share * (2 * share - 1)
+
+    @np.errstate(divide="ignore")
+    def ppf(self, q: Array) -> Array:
+        return np.copysign(1 / np.tan(np.pi * np.minimum(q, 1 - q)), q - 0.5)
+
+
+LINKS: dict[str, Link] = {
+    "logit": Logit(),
+    "probit": Probit(),
+    "cloglog": Cloglog(),
+    "loglog": Loglog(),
+    "cauchit": Cauchit(),
+}

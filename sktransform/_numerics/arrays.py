@@ -1,0 +1,24 @@
+"""The array type, and products of tall arrays taken in pieces that fit the cache."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def chunks(n_rows: int, width: int, elements: int = 1 << 16) -> Iterator[slice]:
+    """Cut ``n_rows`` rows of ``width`` numbers into slices of about ``elements`` numbers."""
+    step = max(1, elements // max(width, 1))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def weighted_product(left: Array, weights: Array, right: Array) -> Array:
+    """Return ``left.T @ diag(weights) @ right``."""
+    total = np.zeros((left.shape[1], right.shape[1]))
+    # Wide matrices are limited by arithmetic and not by the cache, so they get long pieces.
+    for rows in chunks(len(weights), min(left.shape[1], 32)):
+        total += (left[rows].T * weights[rows]) @ right[rows]
+    return total

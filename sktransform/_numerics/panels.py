@@ -1,0 +1,71 @@
+"""Piecewise Chebyshev interpolation, which turns sums over rows × levels into sums over nodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
+from scipy import sparse
+
+from .arrays import Array, chunks
+
+ORDER = 12
+_NODES = chebpts1(ORDER)
+_TO_LAGRANGE = np.linalg.inv(chebvander(_NODES, ORDER - 1))
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Nodes that stand for points: f(points[i]) ≈ Σ_j weights[i, j] · f(nodes[first[i] + j]).
+
+    The line is cut into panels of equal width. A crowded panel gets ``ORDER`` Chebyshev nodes.
+    In any other the points are their own nodes, so an outlier costs one node and is exact.
+    """
+
+    nodes: Array
+    first: Array
+    weights: Array
+
+    @classmethod
+    def over(cls, points: Array, width: float) -> "Panels":
+        position = points / width
+        panel = np.floor(position)
+        starts, member, counts = _group(panel)
+        crowded = counts > ORDER
+        sizes = np.where(crowded, ORDER, counts)
+        offsets = np.cumsum(sizes) - sizes
+
+        nodes = np.empty(sizes.sum())
+        nodes[offsets[crowded, None] + np.arange(ORDER)] = width * (
+            starts[crowded, None] + (_NODES + 1) / 2
+        )
+        weights = np.empty((len(points), ORDER))
+        for rows in chunks(len(points), ORDER):
+            within = 2 * (position[rows] - panel[rows]) - 1
+            np.matmul(chebvander(within, ORDER - 1), _TO_LAGRANGE, out=weights[rows])
+
+        first = offsets[member]
+        alone = np.flatnonzero(~crowded[member])
+        alone = alone[np.argsort(points[alone], kind="stable")]
+        rank = np.arange(len(alone)) - np.searchsorted(member[alone], member[alone])
+        nodes[first[alone] + rank] = points[alone]
+        weights[alone] = np.eye(ORDER)[rank]
+        return cls(nodes, first, weights)
+
+    def columns(self, rows: Array | slice = slice(None)) -> Array:
+        """The node of each entry of ``weights[rows]``. Any past the last node has weight 0."""
+        return np.minimum(self.first[rows, None] + np.arange(ORDER), len(self.nodes) - 1)
+
+    def matrix(self) -> sparse.csr_array:
+        """The (points, nodes) matrix L with f(points) ≈ L f(nodes)."""
+        n = len(self.first)
+        entries = (self.weights.ravel(), self.columns().ravel(), ORDER * np.arange(n + 1))
+        return sparse.csr_array(entries, shape=(n, len(self.nodes)))
+
+
+def _group(panel: Array) -> tuple[Array, Array, Array]:
+    """``np.unique`` with inverse and counts, which needs no sort if the panels lie close."""
+    if len(panel) == 0 or np.ptp(panel) > len(panel):
+        return np.unique(panel, return_inverse=True, return_counts=True)
+    member = (panel - panel.min()).astype(np.intp)
+    counts = np.bincount(member)
+    return panel.min() + np.arange(len(counts)), member, counts

@@ -1,0 +1,114 @@
+"""Scores of predicted distributions. Each is a weighted mean over the rows.
+
+Examples
+--------
+>>> from sklearn.datasets import load_diabetes
+>>> from sktransform import MLTRegressor, metrics
+>>> X, y = load_diabetes(return_X_y=True)
+>>> dist = MLTRegressor().fit(X[:300], y[:300]).predict_distribution(X[300:])
+>>> round(metrics.crps(y[300:], dist)), round(metrics.concordance(y[300:], dist), 2)
+(30, 0.75)
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from ._data.concordance import harrell_c
+from ._data.response import Response, read_response
+from ._data.weights import read_weights
+from ._distribution import scores
+from ._distribution.distribution import Distribution
+from ._estimators.unwrap import predict_distribution
+from ._numerics.arrays import Array
+
+__all__ = ["concordance", "crps", "interval_log_likelihood", "log_density", "neg_crps_scorer"]
+
+
+def interval_log_likelihood(
+    y: Any, dist: Distribution, edges: ArrayLike, sample_weight: ArrayLike | None = None
+) -> float:
+    """The mean log probability of the bin that each y falls in. Higher is better.
+
+    Parameters
+    ----------
+    y : array-like of shape (n,)
+        The outcomes. A censored row counts all the bins that it overlaps.
+    dist : Distribution
+        One distribution for each row.
+    edges : array-like
+        Increasing cuts. Bins include their upper edge, and the outer two are open. With
+        ``model.bin_edges_`` this is ``model.score``. For labels, the cuts are on their positions
+        0, 1, 2, … A bin without fitted mass counts as 1 / (2n), for n training rows.
+    sample_weight : array-like of shape (n,), optional
+    """
+    edges = np.asarray(edges, dtype=float)
+    if edges.ndim != 1 or np.isnan(edges).any() or (edges[1:] <= edges[:-1]).any():
+        raise ValueError("edges must be a strictly increasing list of numbers; try np.unique.")
+    by_row = scores.binned_log_likelihood(dist, _read(y, dist), edges[np.isfinite(edges)])
+    return _average(by_row, sample_weight)
+
+
+def log_density(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> float:
+    """The mean log density of an MLT. Higher is better.
+
+    A censored row, or one at a floor or a ceiling, counts with its log probability.
+    """
+    return _average(scores.log_density(dist, _read(y, dist)), sample_weight)
+
+
+def crps(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> float:
+    """The mean continuous ranked probability score, in the units of y. Lower is better.
+
+    For ordered labels the unit is one level, which gives the ranked probability score. A
+    censored y is refused.
+    """
+    return _average(scores.crps(dist, _read(y, dist)), sample_weight)
+
+
+def concordance(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> float:
+    """Harrell's C: the share of pairs with a known order that the model ranks correctly.
+
+    A tied prediction counts a half, and a pair has the product of its rows' weights.
+    """
+    response = _read(y, dist)
+    return harrell_c(dist.linear_predictor, response, read_weights(sample_weight, len(dist)))
+
+
+def _read(y: Any, dist: Distribution) -> Response:
+    if not isinstance(dist, Distribution):
+        raise TypeError(f"dist must come from predict_distribution; got {type(dist).__name__}.")
+    if len(dist.shape) != 1:
+        raise ValueError(f"dist must have one distribution a row; got shape {dist.shape}.")
+    return read_response(y, dist._model.labels, len(dist))
+
+
+def _average(by_row: Array, sample_weight: ArrayLike | None) -> float:
+    weights = read_weights(sample_weight, len(by_row))
+    return float(np.average(by_row[weights > 0], weights=weights[weights > 0]))
+
+
+class _NegCRPSScorer:
+    """Minus the CRPS, for ``scoring=``. ``make_scorer`` cannot ask for a distribution."""
+
+    def __call__(
+        self, estimator: Any, X: Any, y: Any, sample_weight: ArrayLike | None = None
+    ) -> float:
+        return -crps(y, predict_distribution(estimator, X), sample_weight)
+
+    def __repr__(self) -> str:
+        return "neg_crps_scorer"
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """How a search without metadata routing asks whether to pass on its weights."""
+        return True
+
+
+neg_crps_scorer = _NegCRPSScorer()
