@@ -18,6 +18,8 @@ class Link(ABC):
     panel: float = 0.5
     #: The r with which the lower and the upper tail fall like exp(−r |z|).
     tail_rates: tuple[float, float]
+    #: Whether one tail falls like exp(−exp |z|).
+    doubly_exponential: bool = False
 
     @abstractmethod
     def cdf(self, z: Array) -> Array: ...
@@ -130,6 +132,7 @@ class Cloglog(Link):
     center = -np.euler_gamma
     spread = np.pi / np.sqrt(6)
     tail_rates = (1.0, np.inf)
+    doubly_exponential = True
 
     def cdf(self, z: Array) -> Array:
         return -np.expm1(-_hazard(z))
@@ -173,6 +176,7 @@ class Loglog(Link):
     center = -mirror.center
     spread = mirror.spread
     tail_rates = (np.inf, 1.0)
+    doubly_exponential = True
 
     def cdf(self, z: Array) -> Array:
         return self.mirror.sf(-z)

@@ -1,6 +1,7 @@
 """The MLT's design: each end of a row is a row of Bernstein basis functions."""
 
 import numpy as np
+from scipy.optimize import nnls
 
 from .._bases import bernstein
 from .._bases.smooth import Axis
@@ -15,6 +16,7 @@ class BernsteinDesign(Design):
 
     def __init__(self, axis: Axis, order: int, lower: Array, upper: Array, cuts: Array) -> None:
         self.axis, self.cuts, self.size = axis, cuts, order + 1
+        self.lower_bounds = np.r_[-np.inf, np.zeros(order)]
         self.n_exact = int(np.count_nonzero(lower == upper))
         self.log_jacobian = axis.log_slope(upper[: self.n_exact])
         exact = [
@@ -38,11 +40,16 @@ class BernsteinDesign(Design):
         values[:, finite] = bernstein.basis(self.axis(y[finite]), self.size - 1)[0]
         return values
 
-    def start(self, thresholds: Array) -> Array:
-        # A Bernstein polynomial is close to the polygon through its coefficients.
-        at = self.axis.inverse(np.linspace(0, 1, self.size))
-        coef = np.interp(at, self.cuts, thresholds)
-        return np.concatenate([coef[:1], np.maximum(np.diff(coef), 0.1 / self.size)])
+    def start(self, thresholds: Array, cdf: Array) -> Array:
+        # Smoothed least squares at 64 quantiles, with every increment well clear of its bound.
+        at = np.minimum(np.searchsorted(cdf, np.arange(0.5, 64) / 64), len(cdf) - 1)
+        values, heights = self._values(self.cuts[at]).T, thresholds[at]
+        least = np.full(self.size - 1, max(np.ptp(heights), 1.0) / self.size * 0.3)
+        free, heights = values[:, 1:], heights - values[:, 1:] @ least
+        smooth = 0.3 * np.diff(np.eye(self.size - 1), axis=0)
+        matrix = np.vstack([free - free.mean(axis=0), smooth])
+        extra = nnls(matrix, np.r_[heights, np.zeros(len(smooth))], maxiter=50 * self.size)[0]
+        return np.r_[np.mean(heights - free @ extra), least + extra]
 
     def ends(self, theta: Array) -> Array:
         ends = np.concatenate([theta @ piece for _, piece in self.pieces], axis=1)
@@ -55,7 +62,7 @@ class BernsteinDesign(Design):
     def cross(self, values: Array, X: Array) -> Array:
         return np.sum([_combine(J, values[:, rows]) @ X[rows] for rows, J in self.pieces], 0)
 
-    def information(self, terms: Terms, weights: Array) -> Block:
+    def information(self, terms: Terms, weights: Array, held: Array | bool) -> Block:
         total, bend = np.zeros((self.size, self.size)), weights * terms.bend
         for rows, J in self.pieces:
             for end in range(2):
@@ -63,15 +70,10 @@ class BernsteinDesign(Design):
             if rows.start >= self.n_exact:
                 score = _combine(J, terms.score[:, rows])
                 total += (score * weights[rows]) @ score.T
-        return DenseBlock(total)
+        return DenseBlock(total + np.diag(held * 100 * np.abs(total.diagonal())))
 
     def move(self, theta: Array, step: Array) -> Array:
-        moved = theta + step
-        moved[1:] = np.maximum(moved[1:], 0.0)
-        return moved
-
-    def constraints(self) -> Array:
-        return np.eye(self.size)[1:]
+        return np.maximum(theta + step, self.lower_bounds)
 
 
 def _combine(J: Array, values: Array) -> Array:

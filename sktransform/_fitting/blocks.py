@@ -1,9 +1,10 @@
-"""The block A of the information matrix that belongs to h, in its three shapes."""
+"""The block A of the information matrix that belongs to h, in each of its shapes."""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.sparse.linalg import LinearOperator, cg
 
@@ -43,6 +44,20 @@ class TridiagonalBlock(Block):
 
     def solve(self, rhs: Array) -> Array:
         return dpttrs(self.pivots, self.multipliers, rhs)[0]
+
+
+class BandedBlock(Block):
+    """The diagonal plus ``entries`` at (i, j) and (j, i), with i < j never far apart."""
+
+    def __init__(self, diagonal: Array, i: Array, j: Array, entries: Array) -> None:
+        size, depth = len(diagonal), (j - i).max(initial=0) + 1
+        bands = np.bincount(i * depth + j - i, entries, size * depth).reshape(size, depth).T
+        bands = bands.astype(float, copy=False)
+        bands[0] = diagonal + RIDGE
+        self.lower = cholesky_banded(bands, lower=True, check_finite=False)
+
+    def solve(self, rhs: Array) -> Array:
+        return cho_solve_banded((self.lower, True), rhs, check_finite=False)
 
 
 class SparseBlock(Block):

@@ -1,6 +1,9 @@
 """What the likelihood asks of a basis for h, on the training rows."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
 
 from .._numerics.arrays import Array
 from .blocks import Block
@@ -18,10 +21,12 @@ class Design(ABC):
     log_jacobian: Array | float = 0.0
     #: Whether the maximum may have cells without mass, which ``face`` and ``reopen`` manage.
     has_empty_cells: bool = False
+    #: Bounds on θ that the Newton step itself must keep.
+    lower_bounds: Array | float = -np.inf
 
     @abstractmethod
-    def start(self, thresholds: Array) -> Array:
-        """A θ inside the cone whose h is close to these values between the cells."""
+    def start(self, thresholds: Array, cdf: Array) -> Array:
+        """A θ inside the cone whose h is near ``thresholds`` at the cuts, which have this CDF."""
 
     @abstractmethod
     def ends(self, theta: Array) -> Array:
@@ -36,21 +41,28 @@ class Design(ABC):
         """Jᵀ (values · column) for each column of X, of shape (size, columns)."""
 
     @abstractmethod
-    def information(self, terms: Terms, weights: Array) -> Block:
-        """The block of θ in the information matrix."""
+    def information(self, terms: Terms, weights: Array, held: Array | bool) -> Block:
+        """The block of θ in the information matrix, made stiff for the ``held`` parameters."""
 
     @abstractmethod
     def move(self, theta: Array, step: Array) -> Array:
         """θ + step, brought back into the cone."""
 
-    def constraints(self) -> Array | None:
-        """A matrix C if the Newton step itself is to keep C θ ≥ 0."""
-        return None
-
-    def face(self, theta: Array) -> tuple["Design", Array | slice]:
-        """The design in which coinciding thresholds are one, and each threshold's place in it."""
-        return self, slice(None)
+    def face(self, theta: Array) -> "Face":
+        """The parameters that are free to move from θ."""
+        return Face(self, theta, slice(None))
 
     def reopen(self, theta: Array, terms: Terms, weights: Array) -> Array:
         """A direction of ascent that may open or close cells, if ``has_empty_cells``."""
         raise NotImplementedError
+
+
+class Face(NamedTuple):
+    """A design in which coinciding thresholds are one. The full θ is ``theta[place]``."""
+
+    design: Design
+    theta: Array
+    place: Array | slice
+
+    def move(self, step: Array) -> Array:
+        return self.design.move(self.theta, step)[self.place]

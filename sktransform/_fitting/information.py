@@ -30,21 +30,31 @@ class Information:
         values = np.maximum(np.abs(values), 1e-15 * n)
         return cls(block, coupling, values, vectors / np.sqrt(values))
 
-    def solve(self, g_theta: Array, g_coef: Array) -> tuple[Array, Array]:
-        """The Newton step for a gradient."""
+    def solve(self, g_theta: Array, g_coef: Array) -> tuple[Array, Array, float]:
+        """The Newton step in θ and in β for a gradient, and its decrement."""
         coef = self.root @ (self.root.T @ (g_coef - g_theta @ self.coupling))
-        return self.block.solve(g_theta) - self.coupling @ coef, coef
+        theta = self.block.solve(g_theta) - self.coupling @ coef
+        return theta, coef, g_theta @ theta + g_coef @ coef
 
-    def reaction(self, constraints: Array, target: Array) -> Array:
-        """The gradient that keeps C θ ≥ 0 after a step that would otherwise end at ``target``.
+    def solve_above(self, g_theta: Array, g_coef: Array, least: Array) -> tuple[Array, Array, float]:
+        """The same, for the best step with θ's part at least ``least``, which may hold −inf.
 
-        It is Cᵀμ, where the multipliers μ ≥ 0 solve the dual of the quadratic programme, a
-        non-negative least-squares problem.
+        With the information as UᵀU, this is the least-squares problem U·step ≈ U⁻ᵀ·gradient.
+        A QR decomposition takes out the free parameters, and leaves it non-negative.
         """
         assert isinstance(self.block, DenseBlock)
-        normals = np.vstack([self.block.inverse_lower, (self.coupling @ self.root).T])
-        normals = normals @ constraints.T
-        lengths = np.linalg.norm(normals, axis=0)
-        goal = np.concatenate([-self.block.lower.T @ target, np.zeros(len(self.values))])
-        multipliers = nnls(normals / lengths, goal, maxiter=50 * len(lengths))[0]
-        return constraints.T @ (multipliers / lengths)
+        upper, size = self.block.lower.T, len(least)
+        factor = np.zeros((size + len(g_coef),) * 2)
+        factor[:size, :size], factor[:size, size:] = upper, upper @ self.coupling
+        factor[size:, size:] = (self.root * self.values).T
+        goal = [self.block.inverse_lower @ g_theta, (g_coef - g_theta @ self.coupling) @ self.root]
+
+        bounded = np.concatenate([np.isfinite(least), np.zeros(len(g_coef), bool)])
+        least, k = least[bounded[:size]], np.count_nonzero(~bounded)
+        r = np.linalg.qr(np.c_[factor[:, ~bounded], factor[:, bounded], np.concatenate(goal)], "r")
+        matrix, step = r[k:, k:-1], np.empty(len(bounded))
+        lengths = np.linalg.norm(matrix, axis=0)
+        above = nnls(matrix / lengths, r[k:, -1] - matrix @ least, maxiter=50 * size)[0]
+        step[bounded] = least + above / lengths
+        step[~bounded] = np.linalg.solve(r[:k, :k], r[:k, -1] - r[:k, k:-1] @ step[bounded])
+        return step[:size], step[size:], np.sum((factor @ step) ** 2)

@@ -1,5 +1,6 @@
 """The penalised log-likelihood of (θ, β) over all rows."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from .._links import Link
 from .._numerics.arrays import Array, weighted_product
-from .design import Design
+from .design import Design, Face
 from .information import Information
 from .terms import Terms, row_log_likelihood, row_terms
 
@@ -48,17 +49,20 @@ class Likelihood:
         by_coef = (self.weights * terms.shift_score) @ self.X - self.penalty @ point.coef
         return face.gather(self.weights * terms.score), by_coef
 
-    def information(self, point: Point, terms: Terms, face: Design) -> Information:
-        """The observed information, with the least damping that makes it positive definite."""
-        damping = 1 / 256
-        while True:
-            try:
-                block = face.information(terms, self.weights)
-                cross = face.cross(self.weights * terms.cross, self.X)
-                corner = weighted_product(self.X, self.weights * terms.shift_information, self.X)
+    def information(self, point: Point, terms: Terms, face: Face) -> Information:
+        """The observed information, changed as little as makes it positive definite.
+
+        At a maximum it need only be so within the active bounds, so those are held first. After
+        that comes damping, which only the cauchit link needs.
+        """
+        design, weights = face.design, self.weights
+        at_bound = face.theta == design.lower_bounds
+        attempts = [(False, 0.0)] + [(at_bound, 0.0)] * bool(at_bound.any())
+        for held, damping in attempts + [(at_bound, 4.0**power) for power in range(-3, 30)]:
+            terms = self.terms(point, damping) if damping else terms
+            with suppress(np.linalg.LinAlgError):
+                block = design.information(terms, weights, held)
+                cross = design.cross(weights * terms.cross, self.X)
+                corner = weighted_product(self.X, weights * terms.shift_information, self.X)
                 return Information.factor(block, cross, corner + self.penalty, self.n)
-            except np.linalg.LinAlgError:
-                damping *= 4
-                if damping > 1e30:
-                    raise
-                terms = self.terms(point, damping)
+        raise np.linalg.LinAlgError("The information matrix is not finite.")

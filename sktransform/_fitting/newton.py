@@ -1,13 +1,15 @@
 """The damped Newton method, under the constraint that h increases."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._numerics.arrays import Array
-from .design import Design
+from .design import Face
 from .information import Information
 from .likelihood import Likelihood, Point
 from .terms import Terms
@@ -25,7 +27,7 @@ class Status(Enum):
 class Step(NamedTuple):
     """A Newton step and what it was computed from. ``face`` has the parameters that are free."""
 
-    face: Design
+    face: Face
     terms: Terms
     information: Information
     theta: Array
@@ -69,7 +71,7 @@ def maximize(likelihood: Likelihood, point: Point, max_iter: int, tol: float) ->
         if step.decrement < tol * likelihood.n and not 1e-2 < reach < np.inf:
             status = Status.CONVERGED
             break
-        better = _line_search(likelihood, point, step.theta, step.coef, step.decrement)
+        better = _line_search(likelihood, point, partial(_along, point, step), step.decrement)
         if better is None:
             status = Status.STALLED
             break
@@ -79,7 +81,7 @@ def maximize(likelihood: Likelihood, point: Point, max_iter: int, tol: float) ->
 
     theta, coef = point.theta, point.coef
     if status is Status.CONVERGED:  # the last step is free, and squares the error
-        theta, coef = likelihood.design.move(theta, step.theta), coef + step.coef
+        theta, coef = _along(point, step, 1.0)
     total = likelihood.weights @ point.by_row
     total += (
         likelihood.weights[: likelihood.design.n_exact] * likelihood.design.log_jacobian
@@ -88,31 +90,36 @@ def maximize(likelihood: Likelihood, point: Point, max_iter: int, tol: float) ->
 
 
 def _newton_step(likelihood: Likelihood, point: Point) -> Step:
-    face, place = likelihood.design.face(point.theta)
-    terms = likelihood.terms(point)
+    face, terms = likelihood.design.face(point.theta), likelihood.terms(point)
     information = likelihood.information(point, terms, face)
-    g_theta, g_coef = likelihood.gradient(point, terms, face)
-    theta, coef = information.solve(g_theta, g_coef)
-    constraints = face.constraints()
-    if constraints is not None and (constraints @ (point.theta + theta) < 0).any():
-        g_theta = g_theta + information.reaction(constraints, point.theta + theta)
-        theta, coef = information.solve(g_theta, g_coef)
-    return Step(face, terms, information, theta[place], coef, g_theta @ theta + g_coef @ coef)
+    gradient = likelihood.gradient(point, terms, face.design)
+    step, least = information.solve(*gradient), face.design.lower_bounds - face.theta
+    if (step[0] < least).any():
+        step = information.solve_above(*gradient, least)
+    return Step(face, terms, information, *step)
+
+
+def _along(point: Point, step: Step, length: float) -> tuple[Array, Array]:
+    return step.face.move(length * step.theta), point.coef + length * step.coef
 
 
 def _reopen(likelihood: Likelihood, point: Point) -> Point:
     step = likelihood.design.reopen(point.theta, likelihood.terms(point), likelihood.weights)
-    return _line_search(likelihood, point, step, np.zeros_like(point.coef), 0.0) or point
+    better = _line_search(likelihood, point, lambda t: (point.theta + t * step, point.coef), 0.0)
+    return better or point
 
 
 def _line_search(
-    likelihood: Likelihood, point: Point, theta: Array, coef: Array, decrement: float
+    likelihood: Likelihood,
+    point: Point,
+    path: Callable[[float], tuple[Array, Array]],
+    decrement: float,
 ) -> Point | None:
     """Halve the step until it gains a share of what it promised, up to rounding."""
     rounding = 1e-13 * (abs(point.value) + likelihood.n)
-    for length in 0.5 ** np.arange(50):
-        moved = likelihood.design.move(point.theta, length * theta)
-        trial = likelihood.at(moved, point.coef + length * coef)
+    for halvings in range(50):
+        length = 0.5**halvings
+        trial = likelihood.at(*path(length))
         if trial.value >= point.value + 1e-4 * length * decrement - rounding:
             return trial
     return None

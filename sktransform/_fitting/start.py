@@ -20,13 +20,14 @@ def starting_point(likelihood: Likelihood, cdf: Array, index: Array) -> Point:
     unexplained = max(1 - slopes @ slopes / variance, 1e-4)
     coef = link.spread * slopes / (variance * np.sqrt(unexplained))
 
-    error = link.ppf(cdf[1:-1]) - link.center
-    while True:
-        # The quantiles of xβ + ε: exact if xβ is constant, or is normal and dwarfs ε.
-        signal = share @ (likelihood.X @ coef) ** 2
-        blend = (link.spread * error + signal * normal[1:-1]) / np.sqrt(link.spread**2 + signal)
-        point = likelihood.at(likelihood.design.start(link.center + blend), coef)
-        # In a doubly exponential tail Newton gains only 1 in z a step, so no row may start deep.
-        if point.by_row.min() > -max(likelihood.n, 50) or signal < 1e-3:
-            return point
-        coef = coef / 2
+    # The quantiles of xβ + ε: exact if xβ is constant, or is normal and dwarfs ε.
+    error, signal = link.ppf(cdf[1:-1]) - link.center, coef @ coef
+    blend = (link.spread * error + signal * normal[1:-1]) / np.sqrt(link.spread**2 + signal)
+    theta = likelihood.design.start(link.center + blend, cdf[1:-1])
+
+    # In a doubly exponential tail Newton gains only 1 in z a step, so no row may start deep.
+    for halvings in range(40):
+        point = likelihood.at(theta / 2**halvings, coef / 2**halvings)
+        if not link.doubly_exponential or point.by_row.min() > -max(likelihood.n, 100):
+            break
+    return point

@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.optimize import isotonic_regression
 
 from .._numerics.arrays import Array
-from .blocks import RIDGE, Block, DenseBlock, SparseBlock, TridiagonalBlock
-from .design import Design
+from .blocks import RIDGE, BandedBlock, Block, SparseBlock, TridiagonalBlock
+from .design import Design, Face
 from .terms import OPEN, Terms
 
 
@@ -19,11 +19,26 @@ class StepDesign(Design):
         self.index, self.size = index, size
         self.single = index[1] - index[0] == 1
         # A cell that is all that some row covers must have mass.
-        self.has_empty_cells = not np.bincount(index[0], self.single, size + 1).all()
+        self.needed = np.bincount(index[0], self.single, size + 1) > 0
+        self.has_empty_cells = not self.needed.all()
         self.distant = np.flatnonzero(~self.single & (index[0] > 0) & (index[1] <= size))
 
-    def start(self, thresholds: Array) -> Array:
-        return thresholds
+    def start(self, thresholds: Array, cdf: Array) -> Array:
+        if not self.has_empty_cells:
+            return thresholds
+        filled = self._fewest_cells()
+        between = thresholds[(filled[:-1] + filled[1:] - 1) // 2]
+        return between.repeat(np.diff(filled))
+
+    def _fewest_cells(self) -> Array:
+        """The fewest cells that meet every row: always the last one of the next row to end."""
+        earliest_end = np.full(self.size + 2, self.size + 2)
+        np.minimum.at(earliest_end, self.index[0], self.index[1])
+        after = np.minimum.accumulate(earliest_end[::-1])[::-1].tolist()
+        ends = [after[0]]
+        while ends[-1] <= self.size:
+            ends.append(after[ends[-1]])
+        return np.array(ends) - 1
 
     def ends(self, theta: Array) -> Array:
         return np.concatenate([[-OPEN], theta, [OPEN]])[self.index]
@@ -42,7 +57,7 @@ class StepDesign(Design):
     def _diagonal(self, terms: Terms, weights: Array) -> Array:
         return self.gather(weights * (terms.score**2 + terms.bend))
 
-    def information(self, terms: Terms, weights: Array) -> Block:
+    def information(self, terms: Terms, weights: Array, held: Array | bool) -> Block:
         diagonal = self._diagonal(terms, weights)
         between = weights * terms.score[0] * terms.score[1]  # 0 for a row with an open end
         if len(self.distant) == 0:
@@ -50,27 +65,26 @@ class StepDesign(Design):
             return TridiagonalBlock(diagonal, beside)
         closed = between != 0
         i, j = self.index[:, closed] - 1
-        if self.size > 400:
-            return SparseBlock(diagonal, i, j, between[closed])
-        half = np.bincount(i * self.size + j, between[closed], self.size**2).reshape(self.size, -1)
-        return DenseBlock(half + half.T + np.diag(diagonal))
+        # Cholesky's work is size · bandwidth²; conjugate gradients need some hundred passes.
+        direct = self.size * (j - i).max(initial=0) ** 2 < 3e7 + 500 * len(i)
+        return (BandedBlock if direct else SparseBlock)(diagonal, i, j, between[closed])
 
     def move(self, theta: Array, step: Array) -> Array:
-        if self.has_empty_cells:
-            return isotonic_regression(theta + step).x
-        # A cell's likelihood is near log(gap) − c·gap. Where Newton shrinks the gap by the share
-        # r, the maximum of that is at gap / (1 + r), which also never crosses zero.
+        # A needed cell's likelihood is near log(gap) − c·gap. Where Newton shrinks the gap by the
+        # share r, the maximum of that is at gap / (1 + r), which also never crosses zero.
         gaps = theta[1:] - theta[:-1]
-        shrink = np.maximum(step[:-1] - step[1:], 0.0)
+        shrink = np.maximum(step[:-1] - step[1:], 0.0) * self.needed[1:-1]
         given_back = np.zeros(self.size)
         np.cumsum(shrink * shrink / (gaps + shrink), out=given_back[1:])
-        return theta + step + (given_back - given_back[self.size // 2])
+        moved = theta + step + (given_back - given_back[self.size // 2])
+        return isotonic_regression(moved).x if self.has_empty_cells else moved
 
-    def face(self, theta: Array) -> tuple[Design, Array | slice]:
+    def face(self, theta: Array) -> Face:
         if not self.has_empty_cells:
-            return self, slice(None)
-        place = np.cumsum(np.concatenate([[0, 1], theta[1:] > theta[:-1], [1]]))
-        return StepDesign(place[self.index], place[-2]), place[1:-1] - 1
+            return super().face(theta)
+        rises = np.concatenate([[False, True], theta[1:] > theta[:-1], [True]])
+        place = np.cumsum(rises)
+        return Face(StepDesign(place[self.index], place[-2]), theta[rises[1:-1]], place[1:-1] - 1)
 
     def reopen(self, theta: Array, terms: Terms, weights: Array) -> Array:
         # A step of the iterative convex minorant algorithm.
