@@ -7,7 +7,7 @@ Examples
 >>> X, y = load_diabetes(return_X_y=True)
 >>> dist = MLTRegressor().fit(X[:300], y[:300]).predict_distribution(X[300:])
 >>> round(metrics.crps(y[300:], dist)), round(metrics.concordance(y[300:], dist), 2)
-(30, 0.75)
+(29, 0.76)
 """
 
 from typing import Any

@@ -62,15 +62,19 @@ class SmoothFunction(Transformation):
         cls, axis: Axis, theta: Array, floor: Bound, ceiling: Bound, span: tuple[float, float]
     ) -> "SmoothFunction":
         """Give the polynomial its tails, which change nothing over the range of the data."""
+        theta = theta if theta[1:].any() else theta + 1e-6  # a constant h has no inverse
         order, automatic = len(theta) - 1, isinstance(axis.warp, SplineWarp)
         value, slope = bernstein.basis(np.array([0.0, 0.25, 0.75, 1.0]), order)
-        tangents, secants = slope.T[[0, 3]], 4 * (value.T[[1, 3]] - value.T[[0, 2]])
         # An outer increment often lands on its bound, and a flat h has no quantiles. So a tail
-        # is at least as steep as a secant over the outer quarter, or a part of that for a fixed
-        # warp. Where there are rows beyond the support, they have fixed the slope.
+        # is at least as steep as the secant over the outer quarter, and half as steep as that
+        # over the whole; for a fixed warp, a quarter of those. Rows beyond the support, where
+        # there are any, have fixed the slope.
         rows_beyond = np.abs(axis(np.array(span)) - 0.5) > 0.5 + 1e-9
-        least = secants * np.where(rows_beyond, 1e-6, 1.0 if automatic else 0.25)[:, None]
-        outer = np.where((tangents @ theta >= least @ theta)[:, None], tangents, least)
+        share = np.where(rows_beyond, 1e-6, 1.0 if automatic else 0.25)[:, None]
+        quarters = 4 * (value.T[[1, 3]] - value.T[[0, 2]])
+        whole = (value.T[3] - value.T[0]) / 2
+        choices = np.stack([slope.T[[0, 3]], share * quarters, share * whole])
+        outer = choices[(choices @ theta).argmax(axis=0), [0, 1]]
         if isinstance(axis.warp, SplineWarp):
             # In the tails h grows like κ log y. From κ = 3 on, even logit has a finite variance.
             kappa = max(3.0, theta[1:].sum() / 4)
@@ -142,7 +146,7 @@ class SmoothFunction(Transformation):
             lambda t, which: bernstein.evaluate(self.coef, t) - goal[which],
             *(_TABLE[k], _TABLE[k + 1], table[k] - goal, table[k + 1] - goal),
         )
-        return t + (z - goal) / np.where(z < goal, low, high)
+        return np.select([z < goal, z > goal], [(z - goal) / low, 1 + (z - goal) / high], t)
 
     def value_at(self, t: Array) -> Array:
         """The Y that a position stands for: a floor or a ceiling takes all beyond its edge."""

@@ -59,7 +59,7 @@ class StepFunction(Transformation):
         return self.levels[0], self.last
 
     def edges(self, z: Array) -> Array:
-        return self.values
+        return self.values[np.r_[True, self.values[1:] > self.values[:-1]]]
 
     def nodes(self, start: Array, stop: Array) -> Nodes:
         return Nodes(self.at(start)[:, None], (start + stop)[:, None] / 2, (stop - start)[:, None])

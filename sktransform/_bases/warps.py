@@ -65,9 +65,9 @@ class LogWarp(Warp):
         return 1.0, 1.0
 
 
-def _exp(x: Array) -> Array:
+def _exp(x: Array, exp: np.ufunc = np.exp) -> Array:
     """exp, which gives 0 or inf only at an infinite x."""
-    return np.exp(np.where(np.isinf(x), x, np.clip(x, -LOG_LIMIT, LOG_LIMIT)))
+    return exp(np.where(np.isinf(x), x, np.clip(x, -LOG_LIMIT, LOG_LIMIT)))
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Tail:
         return self.u + self.side * self.bend * np.log1p(self.slope * self._distance(y) / self.bend)
 
     def inverse(self, u: Array) -> Array:
-        distance = self.bend / self.slope * (_exp(self.side * (u - self.u) / self.bend) - 1)
+        distance = self.bend / self.slope * _exp(self.side * (u - self.u) / self.bend, np.expm1)
         if self.logarithmic:
             return self.y * _exp(-distance / self.y)
         return self.y + self.side * distance

@@ -9,7 +9,7 @@ from .._numerics.arrays import Array
 
 def as_vector(values: Any, name: str, length: int | None = None) -> Array:
     """One value a row, matched by position. A single column counts as a vector."""
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries. Drop or fill in those rows.")
     vector = np.asarray(values)
     if vector.ndim == 2 and vector.shape[1] == 1:

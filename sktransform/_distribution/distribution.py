@@ -36,7 +36,7 @@ class Distribution:
     >>> X, y = load_diabetes(return_X_y=True)
     >>> dist = CPMRegressor().fit(X, y).predict_distribution(X[:3])
     >>> dist.median()
-    array([206.,  75., 179.])
+    array([217.,  67., 178.])
     >>> dist[:, None].cdf([100, 200]).shape
     (3, 2)
     """

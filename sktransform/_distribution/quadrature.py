@@ -90,8 +90,11 @@ class Quadrature:
 
     def __init__(self, link: Link, h: Transformation, shifts: Array) -> None:
         edges = h.edges(grid(link, shifts))
-        # Anchored at the data's nearest point to 0, a mean is a sum with little cancellation.
-        k = min(int(np.searchsorted(edges, np.clip(0.0, *h.span))), len(edges) - 1)
+        # Anchored at 0 a mean has no cancellation, and anchored near the data a variance has none.
+        low, high = h.span
+        k = min(
+            int(np.searchsorted(edges, np.clip(0, 2 * low - high, 2 * high - low))), len(edges) - 1
+        )
         self.link, self.anchor, self.limits = link, edges[k], edges[[0, -1]]
         self.below, self.above = Side(link, h, edges[k::-1], -1), Side(link, h, edges[k:], 1)
 

@@ -47,8 +47,8 @@ class CPMRegressor(TransformationRegressor):
     >>> X, y = load_diabetes(return_X_y=True)
     >>> model = CPMRegressor(link="probit").fit(X, y)
     >>> model.predict_interval(X[:2], coverage=0.8)
-    array([[128., 277.],
-           [ 42., 136.]])
+    array([[125., 281.],
+           [ 42., 125.]])
     """
 
     def __init__(

@@ -72,7 +72,7 @@ def predict_distribution(fitted: Any, X: Any) -> Distribution:
     >>> X, y = load_diabetes(return_X_y=True)
     >>> pipeline = make_pipeline(StandardScaler(), CPMRegressor()).fit(X, y)
     >>> predict_distribution(pipeline, X[:3]).median()
-    array([206.,  75., 179.])
+    array([217.,  67., 178.])
     """
     inner = unwrap(fitted)
     return inner.model.predict_distribution(inner.transform(X))

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.optimize import nnls
 
 from .._bases import bernstein
-from .._bases.smooth import Axis
 from .._numerics.arrays import Array, chunks
 from .blocks import Block, DenseBlock
 from .design import Design
@@ -12,44 +11,37 @@ from .terms import OPEN, Terms
 
 
 class BernsteinDesign(Design):
-    """Rows (lower, upper] with the exact ones first. ``cuts`` are the y between the cells."""
+    """Exact rows, then (2, rows) ``bounds``, and the ``cuts`` between cells: all as positions t."""
 
-    def __init__(self, axis: Axis, order: int, lower: Array, upper: Array, cuts: Array) -> None:
-        self.axis, self.cuts, self.size = axis, cuts, order + 1
+    def __init__(self, order: int, exact: Array, bounds: Array, cuts: Array) -> None:
+        self.cuts, self.size, self.n_exact = cuts, order + 1, len(exact)
         self.lower_bounds = np.r_[-np.inf, np.zeros(order)]
-        self.n_exact = int(np.count_nonzero(lower == upper))
-        self.log_jacobian = axis.log_slope(upper[: self.n_exact])
-        exact = [
-            (rows, bernstein.basis(axis(upper[rows]), order))
-            for rows in chunks(self.n_exact, self.size)
-        ]
-        bounds = np.stack([lower[self.n_exact :], upper[self.n_exact :]])
         self.open_ends = np.where(np.isinf(bounds), np.sign(bounds) * OPEN, 0.0)
-        intervals = [
+        #: Pieces of J that fit the cache: their rows, and arrays of shape (2, size, rows).
+        self.pieces = [
+            (rows, bernstein.basis(exact[rows], order)) for rows in chunks(len(exact), self.size)
+        ] + [
             (
                 slice(self.n_exact + rows.start, self.n_exact + rows.stop),
                 np.stack([self._values(side[rows]) for side in bounds]),
             )
             for rows in chunks(bounds.shape[1], self.size)
         ]
-        #: Pieces of J that fit the cache: their rows, and arrays of shape (2, size, rows).
-        self.pieces = exact + intervals
 
-    def _values(self, y: Array) -> Array:
-        finite, values = np.isfinite(y), np.zeros((self.size, len(y)))
-        values[:, finite] = bernstein.basis(self.axis(y[finite]), self.size - 1)[0]
-        return values
+    def _values(self, t: Array) -> Array:
+        finite = np.isfinite(t)
+        return bernstein.basis(np.where(finite, t, 0.0), self.size - 1)[0] * finite
 
     def start(self, thresholds: Array, cdf: Array) -> Array:
         # Smoothed least squares at 64 quantiles, with every increment well clear of its bound.
         at = np.minimum(np.searchsorted(cdf, np.arange(0.5, 64) / 64), len(cdf) - 1)
-        values, heights = self._values(self.cuts[at]).T, thresholds[at]
-        least = np.full(self.size - 1, max(np.ptp(heights), 1.0) / self.size * 0.3)
-        free, heights = values[:, 1:], heights - values[:, 1:] @ least
-        smooth = 0.3 * np.diff(np.eye(self.size - 1), axis=0)
-        matrix = np.vstack([free - free.mean(axis=0), smooth])
+        values, heights = self._values(self.cuts[at])[1:].T, thresholds[at]
+        least = np.full(self.size - 1, 0.3 * max(np.ptp(heights), 1.0) / self.size)
+        heights, unit = heights - values @ least, np.eye(self.size - 1)
+        smooth = np.vstack([0.3 * np.diff(unit, axis=0), 1e-3 * unit])
+        matrix = np.vstack([values - values.mean(axis=0), smooth])
         extra = nnls(matrix, np.r_[heights, np.zeros(len(smooth))], maxiter=50 * self.size)[0]
-        return np.r_[np.mean(heights - free @ extra), least + extra]
+        return np.r_[np.mean(heights - values @ extra), least + extra]
 
     def ends(self, theta: Array) -> Array:
         ends = np.concatenate([theta @ piece for _, piece in self.pieces], axis=1)
@@ -72,7 +64,7 @@ class BernsteinDesign(Design):
                 total += (score * weights[rows]) @ score.T
         return DenseBlock(total + np.diag(held * 100 * np.abs(total.diagonal())))
 
-    def move(self, theta: Array, step: Array) -> Array:
+    def move(self, theta: Array, step: Array, block: Block) -> Array:
         return np.maximum(theta + step, self.lower_bounds)
 
 

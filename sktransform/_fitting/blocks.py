@@ -17,6 +17,8 @@ RIDGE = 1e-12
 class Block(ABC):
     """A factored positive definite matrix. Constructors raise ``LinAlgError`` on any other."""
 
+    diagonal: Array
+
     @abstractmethod
     def solve(self, rhs: Array) -> Array:
         """A⁻¹ rhs, for a vector or a matrix."""
@@ -24,8 +26,9 @@ class Block(ABC):
 
 class DenseBlock(Block):
     def __init__(self, matrix: Array) -> None:
+        self.diagonal = matrix.diagonal()
         # Bernstein bases of high order are nearly dependent, hence the relative ridge.
-        self.lower = np.linalg.cholesky(matrix + np.diag(RIDGE + 1e-13 * matrix.diagonal()))
+        self.lower = np.linalg.cholesky(matrix + np.diag(1e-100 + 1e-13 * self.diagonal))
         self.inverse_lower = np.linalg.inv(self.lower)
 
     def solve(self, rhs: Array) -> Array:
@@ -36,6 +39,7 @@ class TridiagonalBlock(Block):
     """A = L D Lᵀ, with D = diag(pivots) and the ``multipliers`` below L's unit diagonal."""
 
     def __init__(self, diagonal: Array, off_diagonal: Array) -> None:
+        self.diagonal = diagonal
         # LAPACK's wrapper wants an off-diagonal entry even for a 1 × 1 matrix.
         off_diagonal = off_diagonal if len(off_diagonal) else np.zeros(1)
         self.pivots, self.multipliers, failed = dpttrf(diagonal + RIDGE, off_diagonal)
@@ -50,6 +54,7 @@ class BandedBlock(Block):
     """The diagonal plus ``entries`` at (i, j) and (j, i), with i < j never far apart."""
 
     def __init__(self, diagonal: Array, i: Array, j: Array, entries: Array) -> None:
+        self.diagonal = diagonal
         size, depth = len(diagonal), (j - i).max(initial=0) + 1
         bands = np.bincount(i * depth + j - i, entries, size * depth).reshape(size, depth).T
         bands = bands.astype(float, copy=False)
@@ -68,7 +73,7 @@ class SparseBlock(Block):
     """
 
     def __init__(self, diagonal: Array, i: Array, j: Array, entries: Array) -> None:
-        size = len(diagonal)
+        self.diagonal, size = diagonal, len(diagonal)
         half = sparse.coo_array((entries, (i, j)), shape=(size, size)).tocsr()
         self.matrix = half + half.T + sparse.diags_array(diagonal + RIDGE)
         self.rough = TridiagonalBlock(diagonal, half.diagonal(1))

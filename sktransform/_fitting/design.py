@@ -17,8 +17,6 @@ class Design(ABC):
     size: int
     #: The number of leading rows that are exact values with a density.
     n_exact: int = 0
-    #: The sum of the log slopes that the ends leave out, by exact row.
-    log_jacobian: Array | float = 0.0
     #: Whether the maximum may have cells without mass, which ``face`` and ``reopen`` manage.
     has_empty_cells: bool = False
     #: Bounds on θ that the Newton step itself must keep.
@@ -45,8 +43,8 @@ class Design(ABC):
         """The block of θ in the information matrix, made stiff for the ``held`` parameters."""
 
     @abstractmethod
-    def move(self, theta: Array, step: Array) -> Array:
-        """θ + step, brought back into the cone."""
+    def move(self, theta: Array, step: Array, block: Block) -> Array:
+        """θ + step, brought back into the cone, whose information is ``block``."""
 
     def face(self, theta: Array) -> "Face":
         """The parameters that are free to move from θ."""
@@ -64,5 +62,5 @@ class Face(NamedTuple):
     theta: Array
     place: Array | slice
 
-    def move(self, step: Array) -> Array:
-        return self.design.move(self.theta, step)[self.place]
+    def move(self, step: Array, block: Block) -> Array:
+        return self.design.move(self.theta, step, block)[self.place]

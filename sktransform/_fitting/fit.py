@@ -70,7 +70,7 @@ def fit(settings: Settings, X: Array, response: Response, weights: Array) -> Fit
     return Fit(
         plan.finish(solution.theta),
         whitening.basis @ solution.coef,
-        solution.log_likelihood * total / n,
+        (solution.log_likelihood + plan.log_jacobian) * total / n,
         failure or explain(solution, whitening),
         *(cells, whitening, likelihood, solution, plan.rows),
     )

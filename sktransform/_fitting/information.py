@@ -36,7 +36,9 @@ class Information:
         theta = self.block.solve(g_theta) - self.coupling @ coef
         return theta, coef, g_theta @ theta + g_coef @ coef
 
-    def solve_above(self, g_theta: Array, g_coef: Array, least: Array) -> tuple[Array, Array, float]:
+    def solve_above(
+        self, g_theta: Array, g_coef: Array, least: Array
+    ) -> tuple[Array, Array, float]:
         """The same, for the best step with θ's part at least ``least``, which may hold −inf.
 
         With the information as UᵀU, this is the least-squares problem U·step ≈ U⁻ᵀ·gradient.

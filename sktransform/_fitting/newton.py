@@ -19,6 +19,8 @@ class Status(Enum):
     CONVERGED = auto()
     #: The likelihood keeps rising as β moves along ``Solution.direction``.
     NO_MAXIMUM = auto()
+    #: The likelihood keeps rising as h steepens into a jump.
+    DEGENERATE = auto()
     MAX_ITER = auto()
     #: No step raises the likelihood, although the gradient is not zero.
     STALLED = auto()
@@ -73,19 +75,19 @@ def maximize(likelihood: Likelihood, point: Point, max_iter: int, tol: float) ->
             break
         better = _line_search(likelihood, point, partial(_along, point, step), step.decrement)
         if better is None:
-            status = Status.STALLED
+            # A step of a thousandth of a standard error can be lost in rounding.
+            status = Status.CONVERGED if step.decrement < 1e-6 else Status.STALLED
             break
         point = better
-        if n_iter == max_iter:
+        if n_iter == max_iter or np.abs(point.theta).max() > 1e15:
             break
+    if status in (Status.MAX_ITER, Status.STALLED) and np.abs(point.theta).max() > 1e5:
+        status = Status.DEGENERATE
 
     theta, coef = point.theta, point.coef
     if status is Status.CONVERGED:  # the last step is free, and squares the error
         theta, coef = _along(point, step, 1.0)
     total = likelihood.weights @ point.by_row
-    total += (
-        likelihood.weights[: likelihood.design.n_exact] * likelihood.design.log_jacobian
-    ).sum()
     return Solution(theta, coef, float(total), step, n_iter, status, direction)
 
 
@@ -100,7 +102,8 @@ def _newton_step(likelihood: Likelihood, point: Point) -> Step:
 
 
 def _along(point: Point, step: Step, length: float) -> tuple[Array, Array]:
-    return step.face.move(length * step.theta), point.coef + length * step.coef
+    theta = step.face.move(length * step.theta, step.information.block)
+    return theta, point.coef + length * step.coef
 
 
 def _reopen(likelihood: Likelihood, point: Point) -> Point:

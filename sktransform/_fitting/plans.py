@@ -12,6 +12,7 @@ from .._bases.ties import heavy_ties, widen
 from .._bases.transformation import Transformation
 from .._bases.warps import IdentityWarp, LogWarp, Warp
 from .._data.cells import Cells
+from .._data.ranks import Ranks
 from .._numerics.arrays import Array
 from .bernstein_design import BernsteinDesign
 from .design import Design
@@ -24,6 +25,8 @@ class Plan:
     rows: Array
     design: Design
     finish: Callable[[Array], Transformation]
+    #: The part of the log-likelihood that comes from the design's change of scale.
+    log_jacobian: float = 0.0
 
 
 def step_plan(cells: Cells, weights: Array) -> Plan:
@@ -60,8 +63,6 @@ def bernstein_plan(
     if warp != "identity" and values[0] == 0 and ranks.stop.min() > 2:
         borders[2] = -np.inf  # 0 is only a lower bound, and says no more than that Y is positive
 
-    lower, upper = borders[ranks.start], borders[ranks.stop]
-    rows = np.argsort(ranks.start + (lower != upper) * len(borders))
     used = np.zeros(len(borders), bool)
     used[ranks.start] = used[ranks.stop] = True
     points = borders[used & np.isfinite(borders)]
@@ -69,22 +70,45 @@ def bernstein_plan(
     if n_points == 1:
         return step_plan(cells, weights)
 
-    cell_lower, cell_upper = cells.bounds(borders)
+    lower, upper = cells.bounds(borders)
     if warp == "auto":
-        tie_edges = borders[1:-1][heavy.repeat(2)]
-        scores = marginal_scores(cell_lower, cell_upper, cells.cdf)
-        u: Warp = fit_warp(*scores, tie_edges, span, weights.sum(), span[0] > 0 <= values[0])
+        # An open-ended row says little of the shape of h, and earns no knots.
+        n_closed = weights @ np.isfinite(borders[ranks.stop] - borders[ranks.start])
+        scores, tie_edges = marginal_scores(lower, upper, cells.cdf), borders[1:-1][heavy.repeat(2)]
+        u: Warp = fit_warp(*scores, tie_edges, span, n_closed, span[0] > 0 <= values[0])
     else:
         u = LogWarp() if warp == "log" else IdentityWarp()
     if floor.value == -np.inf and (u.positive or (warp == "auto" and values[0] == 0)):
         floor = Bound(0.0, 0.0)
-
     axis = _axis(u, span, support)
-    cuts = cell_upper[:-1] / 2 + cell_lower[1:] / 2
-    design = BernsteinDesign(axis, min(order, n_points - 1), lower[rows], upper[rows], cuts)
+
+    rows, exact, bounds, log_slopes = _positions(axis, ranks, borders)
+    cuts = axis(upper[:-1] / 2 + lower[1:] / 2)
     return Plan(
-        rows, design, lambda theta: SmoothFunction.fitted(axis, theta, floor, ceiling, span)
+        rows,
+        BernsteinDesign(min(order, n_points - 1), exact, bounds, cuts),
+        lambda theta: SmoothFunction.fitted(axis, theta, floor, ceiling, span),
+        float(weights[rows[: len(exact)]] @ log_slopes),
     )
+
+
+def _positions(axis: Axis, ranks: Ranks, borders: Array) -> tuple[Array, Array, Array, Array]:
+    """The order of the rows, t of the exact ones, the others' bounds in t, and log dt/dy.
+
+    An interval too narrow for a difference of F counts as its density times its width.
+    """
+    rows = np.argsort(ranks.start)
+    lower, upper = borders[ranks.start[rows]], borders[ranks.stop[rows]]
+    censored = lower != upper
+    t = axis(upper)
+    width = np.zeros(len(t))
+    t_lower = axis(lower[censored])
+    width[censored] = t[censored] - t_lower
+    exact = width < 1e-8
+    log_slopes = axis.log_slope(upper[exact])
+    log_slopes[censored[exact]] += np.log((upper - lower)[censored & exact])
+    bounds = np.stack([t_lower[~exact[censored]], t[~exact]])
+    return np.r_[rows[exact], rows[~exact]], t[exact] - width[exact] / 2, bounds, log_slopes
 
 
 def _axis(warp: Warp, span: tuple[float, float], support: tuple[float, float] | None) -> Axis:

@@ -61,6 +61,12 @@ def explain(solution: Solution, whitening: Whitening) -> Failure | None:
     """Put the solver's status into words."""
     if solution.status is Status.CONVERGED:
         return None
+    if solution.status is Status.DEGENERATE:
+        return Failure(
+            "The likelihood has no maximum: it keeps rising as h steepens into a jump. X fits y "
+            "almost perfectly, or y has too few distinct values or too wide a range for this "
+            "polynomial. Set alpha > 0, keep warp and ties at 'auto', or use CPMRegressor."
+        )
     if solution.status is Status.MAX_ITER:
         return Failure(
             f"The fit did not converge in {solution.n_iter} iterations. "

@@ -63,21 +63,23 @@ class StepDesign(Design):
         if len(self.distant) == 0:
             beside = np.bincount(self.index[0], between, self.size + 1)[1:-1]
             return TridiagonalBlock(diagonal, beside)
-        closed = between != 0
+        closed = (self.index[0] > 0) & (self.index[1] <= self.size)
         i, j = self.index[:, closed] - 1
         # Cholesky's work is size · bandwidth²; conjugate gradients need some hundred passes.
         direct = self.size * (j - i).max(initial=0) ** 2 < 3e7 + 500 * len(i)
         return (BandedBlock if direct else SparseBlock)(diagonal, i, j, between[closed])
 
-    def move(self, theta: Array, step: Array) -> Array:
-        # A needed cell's likelihood is near log(gap) − c·gap. Where Newton shrinks the gap by the
-        # share r, the maximum of that is at gap / (1 + r), which also never crosses zero.
+    def move(self, theta: Array, step: Array, block: Block) -> Array:
+        # A narrow needed cell's likelihood is near log(gap) − c·gap. Where Newton shrinks the gap
+        # by the share r, the maximum of that is at gap / (1 + r), which also never crosses zero.
         gaps = theta[1:] - theta[:-1]
-        shrink = np.maximum(step[:-1] - step[1:], 0.0) * self.needed[1:-1]
+        shrink = np.maximum(step[:-1] - step[1:], 0.0) * (self.needed[1:-1] & (gaps < 1))
         given_back = np.zeros(self.size)
         np.cumsum(shrink * shrink / (gaps + shrink), out=given_back[1:])
         moved = theta + step + (given_back - given_back[self.size // 2])
-        return isotonic_regression(moved).x if self.has_empty_cells else moved
+        if not self.has_empty_cells:
+            return moved
+        return isotonic_regression(moved, weights=block.diagonal + RIDGE).x
 
     def face(self, theta: Array) -> Face:
         if not self.has_empty_cells:

@@ -30,6 +30,6 @@ def find_roots(
         going = (np.abs(f_x) > 1e-12) & (x != b)
         shrink = 1 - f_x / f_b
         stays = shrink < 1  # x is on the side of b, so a remains the other end
-        f_a = np.where(stays, f_a * np.where(shrink > 0, shrink, 0.5), f_b)
+        f_a = np.where(stays, f_a * np.maximum(shrink, 0.5), f_b)
         a, b, f_b = np.where(stays, a, b), x, f_x
     return roots

@@ -1,0 +1,51 @@
+"""The gradient and the information, against finite differences of the likelihood."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from reference_cases import DATA, RESPONSES, X
+from scipy.optimize._numdiff import approx_derivative
+
+from sktransform._data.response import read_response
+from sktransform._fitting.blocks import BandedBlock, SparseBlock
+from sktransform._fitting.fit import fit
+
+
+@pytest.mark.parametrize("response", ["y", "y_floor", "right", "interval"])
+def test_gradient_and_information(Model, link, response):
+    rows = np.arange(60)
+    y = read_response(RESPONSES[response], None, len(X))[rows]
+    arguments = {"order": 3} if "order" in Model().get_params() else {}
+    settings = Model(link, alpha=0.01, **arguments)._settings(labelled=False)
+    result = fit(settings, X.to_numpy()[rows], y, DATA.weight.to_numpy(float)[rows])
+    likelihood, solution = result.likelihood, result.solution
+    face = likelihood.design.face(solution.theta)
+    size = len(face.theta)
+
+    def point(parameters):
+        return likelihood.at(parameters[:size][face.place], parameters[size:])
+
+    def gradient(parameters):
+        at = point(parameters)
+        return np.concatenate(likelihood.gradient(at, likelihood.terms(at), face.design))
+
+    near = np.r_[face.theta * 1.01 + 1e-3, solution.coef * 0.99]
+    numeric = approx_derivative(lambda parameters: point(parameters).value, near, abs_step=1e-6)
+    assert_allclose(gradient(near), numeric, rtol=1e-5, atol=1e-5)
+
+    information = likelihood.information(point(near), likelihood.terms(point(near)), face)
+    inverse = [np.concatenate(information.solve(e[:size], e[size:])[:2]) for e in np.eye(len(near))]
+    hessian = approx_derivative(gradient, near, abs_step=1e-6)
+    assert_allclose(np.linalg.inv(inverse), -hessian, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("Block", [BandedBlock, SparseBlock])
+def test_blocks_solve_a_matrix_with_distant_entries(Block, rng):
+    i = np.r_[np.arange(199), rng.integers(150, size=300)]
+    j = i + np.r_[np.ones(199, int), rng.integers(2, 50, size=300)]
+    entries, matrix = -rng.random(len(i)), np.zeros((200, 200))
+    np.add.at(matrix, (i, j), entries)
+    matrix += matrix.T
+    diagonal, rhs = 0.1 - matrix.sum(axis=0), rng.normal(size=(200, 2))
+    solved = Block(diagonal, i, j, entries).solve(rhs)
+    assert_allclose((matrix + np.diag(diagonal)) @ solved, rhs, atol=1e-3)
