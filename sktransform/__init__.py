@@ -4,15 +4,34 @@ from . import metrics
 from ._data.censoring import censored, interval_censored
 from ._distribution.distribution import Distribution
 from ._estimators.cpm import CPMRegressor
+from ._estimators.functions import (
+    contrast,
+    likelihood_ratio_test,
+    predict_distribution,
+    probabilistic_index,
+    summary,
+    wald_test,
+)
 from ._estimators.mlt import MLTRegressor
-from ._estimators.unwrap import predict_distribution
+from ._inference.estimate import ChiSquareTest, Estimate
+from ._inference.summary import Summary
+from ._inference.table import Table
 
 __all__ = [
     "CPMRegressor",
+    "ChiSquareTest",
     "Distribution",
+    "Estimate",
     "MLTRegressor",
+    "Summary",
+    "Table",
     "censored",
+    "contrast",
     "interval_censored",
+    "likelihood_ratio_test",
     "metrics",
     "predict_distribution",
+    "probabilistic_index",
+    "summary",
+    "wald_test",
 ]

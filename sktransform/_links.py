@@ -41,6 +41,10 @@ class Link(ABC):
     @abstractmethod
     def ppf(self, q: Array) -> Array: ...
 
+    @abstractmethod
+    def index(self, shift: Array) -> tuple[Array, Array]:
+        """P(ε₁ < ε₂ + shift) for two independent errors, and its slope."""
+
     def sf(self, z: Array) -> Array:
         return self.cdf(-z)
 
@@ -96,6 +100,18 @@ class Logit(Link):
     def ppf(self, q: Array) -> Array:
         return special.logit(q)
 
+    def index(self, shift: Array) -> tuple[Array, Array]:
+        # With u = exp(−d), the smaller probability is u (d − 1 + u) / (1 − u)². Near d = 0 that
+        # cancels, and its series takes over.
+        size = np.abs(shift)
+        d = np.clip(size, 0.02, 1e3)
+        u, rest = np.exp(-d), -np.expm1(-d)
+        tail, slope = u * (d - rest) / rest**2, u * (d * (1 + u) - 2 * rest) / rest**3
+        d = np.minimum(size, 0.02)
+        tail = np.where(size < 0.02, 0.5 - d / 6 + d**3 / 180, tail)
+        slope = np.where(size < 0.02, 1 / 6 - d**2 / 60, slope)
+        return np.where(shift < 0, tail, 1 - tail), slope
+
 
 class Probit(Link):
     spread = 1.0
@@ -119,6 +135,9 @@ class Probit(Link):
 
     def ppf(self, q: Array) -> Array:
         return special.ndtri(q)
+
+    def index(self, shift: Array) -> tuple[Array, Array]:
+        return self.cdf(shift / np.sqrt(2)), self.pdf(shift / np.sqrt(2)) / np.sqrt(2)
 
 
 def _hazard(z: Array) -> Array:
@@ -164,6 +183,9 @@ class Cloglog(Link):
     def ppf(self, q: Array) -> Array:
         return np.log(-np.log1p(-q))
 
+    def index(self, shift: Array) -> tuple[Array, Array]:
+        return Logit().cdf(shift), Logit().pdf(shift)
+
     def mass(self, lower: Array, upper: Array) -> Array:
         hazard = _hazard(lower)
         return np.exp(-hazard) * -np.expm1(np.minimum(hazard - _hazard(upper), 0.0))
@@ -203,6 +225,9 @@ class Loglog(Link):
     def ppf(self, q: Array) -> Array:
         return -np.log(-np.log(q))
 
+    def index(self, shift: Array) -> tuple[Array, Array]:
+        return self.mirror.index(shift)
+
     def mass(self, lower: Array, upper: Array) -> Array:
         return self.mirror.mass(-upper, -lower)
 
@@ -234,6 +259,9 @@ class Cauchit(Link):
     @np.errstate(divide="ignore")
     def ppf(self, q: Array) -> Array:
         return np.copysign(1 / np.tan(np.pi * np.minimum(q, 1 - q)), q - 0.5)
+
+    def index(self, shift: Array) -> tuple[Array, Array]:
+        return self.cdf(shift / 2), self.pdf(shift / 2) / 2
 
 
 LINKS: dict[str, Link] = {

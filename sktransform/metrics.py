@@ -21,7 +21,7 @@ from ._data.response import Response, read_response
 from ._data.weights import read_weights
 from ._distribution import scores
 from ._distribution.distribution import Distribution
-from ._estimators.unwrap import predict_distribution
+from ._estimators.functions import predict_distribution
 from ._numerics.arrays import Array
 
 __all__ = ["concordance", "crps", "interval_log_likelihood", "log_density", "neg_crps_scorer"]
@@ -56,7 +56,7 @@ def log_density(y: Any, dist: Distribution, sample_weight: ArrayLike | None = No
 
     A censored row, or one at a floor or a ceiling, counts with its log probability.
     """
-    return _average(scores.log_density(dist, _read(y, dist)), sample_weight)
+    return _average(scores.by_row(scores.log_density, dist, _read(y, dist)), sample_weight)
 
 
 def crps(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> float:
@@ -65,16 +65,17 @@ def crps(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> 
     For ordered labels the unit is one level, which gives the ranked probability score. A
     censored y is refused.
     """
-    return _average(scores.crps(dist, _read(y, dist)), sample_weight)
+    return _average(scores.by_row(scores.crps, dist, _read(y, dist)), sample_weight)
 
 
 def concordance(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> float:
     """Harrell's C: the share of pairs with a known order that the model ranks correctly.
 
-    A tied prediction counts a half, and a pair has the product of its rows' weights.
+    Rows are ranked by their medians. A tie counts a half, and a pair has the product of its
+    rows' weights.
     """
     response = _read(y, dist)
-    return harrell_c(dist.linear_predictor, response, read_weights(sample_weight, len(dist)))
+    return harrell_c(scores.ranking(dist), response, read_weights(sample_weight, len(dist)))
 
 
 def _read(y: Any, dist: Distribution) -> Response:

@@ -30,9 +30,7 @@ def cases(*fields, models=("cpm", "mlt")):
     chosen = [
         pytest.param(case, id=f"{number}-{case['model']}-{case['response']}-{case['link']}")
         for number, case in enumerate(EXPECTED["cases"])
-        if case["model"] in models
-        and all(field in case for field in fields)
-        and not {"scale", "strata", "clusters"} & set(case)
+        if case["model"] in models and all(field in case for field in fields)
     ]
     return pytest.mark.parametrize("case", chosen)
 

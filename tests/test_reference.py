@@ -8,7 +8,17 @@ from reference_cases import EXPECTED, NEW_X, assert_close, cases, fit
 def test_coefficients(case):
     model = fit(case)
     assert model.converged_
-    assert_close(model.coef_, case["coef"], case)
+    assert_close(model.coef_[shifts(case)], case["coef"], case)
+    assert_close(getattr(model, "scale_coef_", []), case.get("scale_coef", []), case)
+
+
+def shifts(case):
+    return NEW_X.columns != case.get("strata")
+
+
+@cases("se")
+def test_standard_errors(case):
+    assert_close(fit(case).coef_se_[shifts(case)], case["se"], case)
 
 
 @cases("loglik")
@@ -23,14 +33,15 @@ def test_thresholds(case):
 
 
 @cases("mean")
-def test_means_and_quantiles(case):
+def test_means_and_quantiles_with_limits(case):
     dist = fit(case).predict_distribution(NEW_X)
-    assert_close(dist.mean(), case["mean"]["estimate"], case)
-    for q, steps, smooth in zip(
-        EXPECTED["probs"], case["ppf"], case["ppf_interpolated"], strict=True
-    ):
-        assert_close(dist.ppf(q), steps["estimate"], case)
-        assert_close(dist.ppf(q, interpolate=True), smooth["estimate"], case)
+    pairs = [(dist.mean_ci(), case["mean"])]
+    for k, q in enumerate(EXPECTED["probs"]):
+        pairs.append((dist.ppf_ci(q), case["ppf"][k]))
+        pairs.append((dist.ppf_ci(q, interpolate=True), case["ppf_interpolated"][k]))
+    for ours, theirs in pairs:
+        for field, expected in theirs.items():
+            assert_close(getattr(ours, field), expected, case)
 
 
 @cases("cdf")

@@ -8,7 +8,7 @@ from numpy.polynomial.legendre import leggauss
 
 from .._data.ranks import resolution
 from .._data.response import Response
-from .._numerics.arrays import Array, chunks
+from .._numerics.arrays import Array
 from .._numerics.roots import find_roots
 from . import bernstein
 from .transformation import Nodes, Transformation
@@ -56,35 +56,44 @@ class SmoothFunction(Transformation):
     floor: Bound
     ceiling: Bound
     data_range: tuple[float, float]
+    #: Three rows: the heavily tied values, and the lower and upper ends of their intervals.
+    ties: Array
 
-    @classmethod
-    def fitted(
-        cls, axis: Axis, theta: Array, floor: Bound, ceiling: Bound, span: tuple[float, float]
-    ) -> "SmoothFunction":
-        """Give the polynomial its tails, which change nothing over the range of the data."""
-        theta = theta if theta[1:].any() else theta + 1e-6  # a constant h has no inverse
-        order, automatic = len(theta) - 1, isinstance(axis.warp, SplineWarp)
-        value, slope = bernstein.basis(np.array([0.0, 0.25, 0.75, 1.0]), order)
+    def with_theta(self, theta: Array) -> "SmoothFunction":
+        # A constant h would have no inverse.
+        return replace(self, theta=theta + 1e-6 * ~theta[1:].any(axis=0))
+
+    def with_tails(self, thetas: Array, widest: float) -> "SmoothFunction":
+        """Fit tails to the (size, rows) θ of the training rows, whose scale is at most ``widest``.
+
+        They change nothing over the range of the data.
+        """
+        thetas, warp = self.with_theta(thetas).theta, self.axis.warp
+        value, slope = bernstein.basis(np.array([0.0, 0.25, 0.75, 1.0]), len(thetas) - 1)
+        tangent, whole = slope.T[[0, 3]], (value.T[3] - value.T[0]) / 2
+        quarter = 4 * (value.T[[1, 3]] - value.T[[0, 2]])
         # An outer increment often lands on its bound, and a flat h has no quantiles. So a tail
         # is at least as steep as the secant over the outer quarter, and half as steep as that
         # over the whole; for a fixed warp, a quarter of those. Rows beyond the support, where
         # there are any, have fixed the slope.
-        rows_beyond = np.abs(axis(np.array(span)) - 0.5) > 0.5 + 1e-9
-        share = np.where(rows_beyond, 1e-6, 1.0 if automatic else 0.25)[:, None]
-        quarters = 4 * (value.T[[1, 3]] - value.T[[0, 2]])
-        whole = (value.T[3] - value.T[0]) / 2
-        choices = np.stack([slope.T[[0, 3]], share * quarters, share * whole])
-        outer = choices[(choices @ theta).argmax(axis=0), [0, 1]]
-        if isinstance(axis.warp, SplineWarp):
+        rows_beyond = (np.abs(self.axis(np.array(self.span)) - 0.5) > 0.5 + 1e-9)[:, None]
+        share = np.where(rows_beyond, 1e-6, 1.0 if isinstance(warp, SplineWarp) else 0.25)
+        if thetas.shape[1] == 1:
+            choices = np.stack([tangent, share * quarter, share * whole])
+            outer = choices[(choices @ thetas[:, 0]).argmax(axis=0), [0, 1]]
+        else:  # one rule must serve every row
+            outer = np.where(rows_beyond, tangent + share * whole, quarter / 2 + whole)
+        if isinstance(warp, SplineWarp):
             # In the tails h grows like κ log y. From κ = 3 on, even logit has a finite variance.
-            kappa = max(3.0, theta[1:].sum() / 4)
-            axis = replace(axis, warp=axis.warp.with_bends(*kappa * axis.width / (outer @ theta)))
-        return cls(axis, theta, outer, floor, ceiling, span)
+            kappa = np.maximum(3.0 * widest, thetas[1:].sum(axis=0) / 4)
+            warp = warp.with_bends(*(kappa * self.axis.width / (outer @ thetas)).max(axis=1))
+        fitted = replace(self, axis=replace(self.axis, warp=warp), outer=outer)
+        return fitted.with_theta(thetas.mean(axis=1))
 
     @cached_property
     def coef(self) -> Array:
         """The Bernstein coefficients ϑ."""
-        return np.cumsum(self.theta)
+        return np.cumsum(self.theta, axis=0)
 
     @cached_property
     def outer_slopes(self) -> Array:
@@ -137,16 +146,21 @@ class SmoothFunction(Transformation):
     def _table(self) -> Array:
         return np.maximum.accumulate(bernstein.evaluate(self.coef, _TABLE))
 
-    def _solve(self, z: Array) -> Array:
+    def solve(self, z: Array) -> Array:
         """The t at which the polynomial is z."""
-        table, (low, high) = self._table, self.outer_slopes
-        goal = np.clip(z, table[0], table[-1])
-        k = np.searchsorted(table[1:-1], goal)
-        t = find_roots(
-            lambda t, which: bernstein.evaluate(self.coef, t) - goal[which],
-            *(_TABLE[k], _TABLE[k + 1], table[k] - goal, table[k + 1] - goal),
-        )
-        return np.select([z < goal, z > goal], [(z - goal) / low, 1 + (z - goal) / high], t)
+        coef, (low, high) = self.coef, self.outer_slopes
+        goal = np.clip(z, coef[0], coef[-1])
+        if coef.ndim == 1:
+            k = np.searchsorted(self._table[1:-1], goal)
+            bracket = _TABLE[k], _TABLE[k + 1], self._table[k] - goal, self._table[k + 1] - goal
+        else:
+            bracket = np.zeros(len(z)), np.ones(len(z)), coef[0] - goal, coef[-1] - goal
+
+        def excess(t: Array, which: Array) -> Array:
+            return bernstein.evaluate(coef if coef.ndim == 1 else coef[:, which], t) - goal[which]
+
+        t = find_roots(excess, *bracket)
+        return np.where(z < goal, (z - goal) / low, np.where(z > goal, 1 + (z - goal) / high, t))
 
     def value_at(self, t: Array) -> Array:
         """The Y that a position stands for: a floor or a ceiling takes all beyond its edge."""
@@ -155,24 +169,41 @@ class SmoothFunction(Transformation):
         return np.where(y > self.ceiling.edge, self.ceiling.value, y)
 
     def inverse(self, z: Array) -> Array:
-        flat, y = np.ravel(z), np.empty(np.size(z))
-        for rows in chunks(len(flat), 4):
-            y[rows] = self.value_at(self._solve(flat[rows]))
-        return y.reshape(np.shape(z))
+        return self.value_at(self.solve(np.ravel(z))).reshape(np.shape(z))
+
+    def polynomial_gradient(self, t: Array) -> Array:
+        """The gradient of ``polynomial`` by θ, with one row for each t."""
+        t = np.where(np.isfinite(t), t, 0.0)
+        inside = bernstein.basis(np.clip(t, 0.0, 1.0), len(self.theta) - 1)[0]
+        return (inside + self.outer.T @ np.stack([np.minimum(t, 0), np.maximum(t - 1, 0)])).T
+
+    def gradient(self, y: Array) -> Array:
+        return self.polynomial_gradient(self.position(y))
+
+    def widen_ties(self, response: Response) -> Response:
+        if self.ties.size == 0:
+            return response
+        y, (values, lower, upper) = response.upper, self.ties
+        k = np.minimum(np.searchsorted(values, y - self._slack(y)), len(values) - 1)
+        tied = response.exact & (np.abs(values[k] - y) <= self._slack(y))
+        tied &= np.isfinite(upper[k] - lower[k])  # a floor or a ceiling is an atom already
+        return Response(
+            np.where(tied, lower[k], response.lower), np.where(tied, upper[k], y), response.below
+        )
 
     @property
     def span(self) -> tuple[float, float]:
         return self.data_range
 
-    def growth(self) -> tuple[float | None, float | None]:
-        low, high = self.outer_slopes / self.axis.width * self.axis.warp.growth()
+    def growth(self) -> tuple[Array | None, Array | None]:
+        low, high = (self.outer_slopes.T / self.axis.width * self.axis.warp.growth()).T
         return (
             low if np.isinf(self.floor.value) else None,
             high if np.isinf(self.ceiling.value) else None,
         )
 
     def edges(self, z: Array) -> Array:
-        t = np.r_[self._solve(z), np.linspace(0, 1, 33)]
+        t = np.r_[self.solve(z), np.linspace(0, 1, 33)]
         y = np.r_[self.axis.inverse(t), self.axis.warp.breaks(), self.span]
         # Cuts that a tail's limit has piled up stand for a stretch that floats cannot hold.
         y = np.clip(

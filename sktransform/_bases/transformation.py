@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from .._data.response import Response
 from .._numerics.arrays import Array
@@ -48,7 +49,19 @@ class Transformation(ABC):
     def nodes(self, start: Array, stop: Array) -> Nodes:
         """Quadrature over pieces that each lie between two neighbouring edges."""
 
-    def growth(self) -> tuple[float | None, float | None]:
+    @abstractmethod
+    def gradient(self, y: Array) -> Array | sparse.csr_array:
+        """The gradient of h(y) by θ, with one row for each y. Arbitrary where h is infinite."""
+
+    def with_theta(self, theta: Array) -> "Transformation":
+        """This h with another θ. If that is (size, rows), arguments have one value a row."""
+        raise NotImplementedError
+
+    def widen_ties(self, response: Response) -> Response:
+        """Exact values as the intervals that they stood for in the fit."""
+        return response
+
+    def growth(self) -> tuple[Array | None, Array | None]:
         """The c with which |h| grows like c log |y| in each tail; None where y is bounded."""
         return None, None
 

@@ -1,6 +1,7 @@
 """The public batch of conditional distributions."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,14 @@ from numpy.typing import ArrayLike
 
 from .._bases.steps import StepFunction
 from .._data.labels import positions
+from .._inference.estimate import Estimate, critical_value, mapped, wald
 from .._numerics.arrays import Array
-from .interpolated import interpolated_quantile
+from . import limits, moments, quantiles
+from .batch import Batch, batches
 from .model import Model, Rows
-from .quadrature import Quadrature
+
+#: Rows are taken in pieces that fit the cache, or for integrals, that share their set-up.
+SMALL_PIECE, LARGE_PIECE = 1 << 14, 1 << 18
 
 
 def read_probabilities(values: ArrayLike, name: str) -> Array:
@@ -42,9 +47,8 @@ class Distribution:
     """
 
     def __init__(self, model: Model, rows: Rows, index: Array | None = None) -> None:
-        self._model, self._link, self._h, self._rows = model, model.link, model.h, rows
+        self._model, self._link, self._rows = model, model.link, rows
         self._index = np.arange(len(rows.shift)) if index is None else np.asarray(index)
-        self._shift = rows.shift[self._index]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -66,30 +70,30 @@ class Distribution:
     @property
     def linear_predictor(self) -> Array:
         """xβ."""
-        return self._shift + self._model.center
+        stratum = 0 if self._rows.stratum is None else self._rows.stratum[self._index]
+        return self._model.uncentered(self._rows.shift[self._index], stratum)
 
     def cdf(self, y: ArrayLike) -> Array:
         """P(Y ≤ y). Calling the distribution does the same."""
-        return self._link.cdf(self._z(self._h.at(self._read(y))))[()]
+        return self._link.cdf(self._z(y))[()]
 
     __call__ = cdf
 
     def sf(self, y: ArrayLike) -> Array:
         """P(Y > y)."""
-        return self._link.sf(self._z(self._h.at(self._read(y))))[()]
+        return self._link.sf(self._z(y))[()]
 
     def logcdf(self, y: ArrayLike) -> Array:
         """log P(Y ≤ y)."""
-        return self._link.logcdf(self._z(self._h.at(self._read(y))))[()]
+        return self._link.logcdf(self._z(y))[()]
 
     def logsf(self, y: ArrayLike) -> Array:
         """log P(Y > y)."""
-        return self._link.logsf(self._z(self._h.at(self._read(y))))[()]
+        return self._link.logsf(self._z(y))[()]
 
     def pmf(self, y: ArrayLike) -> Array:
         """P(Y = y). For an MLT that is 0 except at a floor or a ceiling."""
-        y = self._read(y)
-        return np.exp(self._log_mass(self._h.before(y), self._h.at(y)))[()]
+        return np.exp(self._broadcast(lambda b, y: b.log_mass(b.h.before(y), b.h.at(y)), y))
 
     def pdf(self, y: ArrayLike) -> Array:
         """The density of an MLT, which leaves out the mass at a floor or a ceiling."""
@@ -97,18 +101,17 @@ class Distribution:
 
     def logpdf(self, y: ArrayLike) -> Array:
         """The log of ``pdf``."""
-        y = self._read(y)
-        z = np.clip(self._z(self._h.at(y)), -1e150, 1e150)
-        return (self._link.logpdf(z) + self._h.log_slope(y))[()]
+        return self._broadcast(Batch.log_density, y)
 
     @property
     def levels(self) -> Array:
         """The values of a discrete distribution. For labels, all that were declared."""
         if self._model.labels is not None:
             return self._model.labels.copy()
-        if not isinstance(self._h, StepFunction):
+        steps = [s.h.levels for s in self._model.strata if isinstance(s.h, StepFunction)]
+        if len(steps) < len(self._model.strata):
             raise AttributeError("An MLT of a numeric y is continuous, and has no levels.")
-        return np.unique(self._h.levels)
+        return np.unique(np.concatenate(steps))
 
     def level_probabilities(self) -> Array:
         """The probability of each of ``levels``, as a (rows, levels) table."""
@@ -125,17 +128,8 @@ class Distribution:
 
         ``interpolate=True`` gives a CPM's quantiles between its levels, as rms does.
         """
-        q = self._fit_shape(read_probabilities(q, "q"), "q")
-        z = self._link.ppf(q) + self._shift
-        if interpolate:
-            self._require_numbers("An interpolated quantile")
-        if interpolate and isinstance(h := self._h, StepFunction):
-
-            def cdf(k: Array) -> Array:
-                return self._link.cdf(self._z(h.thresholds[k]))
-
-            return interpolated_quantile(h, q, h.step_of(z), cdf, cdf)[()]
-        return self._write(self._h.inverse(z))
+        q = self._read_q(q, interpolate)
+        return self._write(self._each(partial(quantiles.quantile, interpolate=interpolate), q))
 
     def median(self) -> Array:
         """``ppf(0.5)``."""
@@ -161,45 +155,94 @@ class Distribution:
         An infinite mean is ±inf, and one that is infinite in both tails is NaN.
         """
         self._require_numbers("A mean")
-        lower_index, upper_index = self._model.tail_indices
-        below, above = -np.inf if lower_index <= 1 else 0.0, np.inf if upper_index <= 1 else 0.0
         if upper is None:
-            return self._integrate(Quadrature.mean) + (below + above)
-        upper = self._read(upper)
-        beyond = np.where(upper == np.inf, below + above, below)
-        return self._integrate(Quadrature.restricted_mean, upper) + beyond
+            return self._each(moments.mean, piece=LARGE_PIECE)
+        return self._each(moments.restricted_mean, self._read(upper), piece=LARGE_PIECE)
 
     def var(self) -> Array:
         """The variance, which may be inf."""
         self._require_numbers("A variance")
-        infinite = min(self._model.tail_indices) <= 2
-        return self._integrate(Quadrature.variance) + (np.inf if infinite else 0.0)
+        return self._each(moments.variance, piece=LARGE_PIECE)
 
     def std(self) -> Array:
         """The standard deviation."""
         return np.sqrt(self.var())
 
-    def _z(self, h: Array) -> Array:
-        return h - self._shift
+    def cdf_ci(self, y: ArrayLike, confidence_level: float = 0.95) -> Estimate:
+        """``cdf`` with pointwise confidence limits, formed on the link scale."""
+        z, se = np.moveaxis(self._each(limits.link_scale, self._read(y)), -1, 0)
+        density = self._link.pdf(np.clip(z, -1e150, 1e150))
+        return mapped(wald(z, se, critical_value(confidence_level)), self._link.cdf, density)
 
-    def _log_mass(self, h_lower: Array, h_upper: Array) -> Array:
-        """log P(h_lower < h(Y) ≤ h_upper)."""
-        lower, upper = np.broadcast_arrays(self._z(h_lower), self._z(h_upper))
-        return self._link.log_mass(lower.ravel(), upper.ravel()).reshape(lower.shape)
+    def sf_ci(self, y: ArrayLike, confidence_level: float = 0.95) -> Estimate:
+        """``sf`` with pointwise confidence limits, formed on the link scale."""
+        z, se = np.moveaxis(self._each(limits.link_scale, self._read(y)), -1, 0)
+        density = self._link.pdf(np.clip(z, -1e150, 1e150))
+        minus_z = wald(-z, se, critical_value(confidence_level))
+        return mapped(minus_z, lambda value: self._link.sf(-value), density)
 
-    def _integrate(self, moment: Callable[..., Array], *arguments: Array) -> Array:
-        shift, *others = (
-            np.broadcast_arrays(self._shift, *arguments) if arguments else [self._shift]
+    def mean_ci(self, confidence_level: float = 0.95, *, upper: float | None = None) -> Estimate:
+        """``mean`` with symmetric confidence limits from the delta method.
+
+        ``upper`` is one number for all rows. An infinite mean has NaN limits.
+        """
+        if upper is not None and np.ndim(upper):
+            raise ValueError(f"upper must be a single number here; got shape {np.shape(upper)}.")
+        critical, mean = critical_value(confidence_level), self.mean(upper)
+        error = partial(limits.mean_error, upper=np.inf if upper is None else upper)
+        se = np.where(np.isfinite(mean), self._each(error, piece=LARGE_PIECE), np.nan)
+        return wald(mean, se[()], critical)
+
+    def ppf_ci(
+        self, q: ArrayLike, interpolate: bool = False, confidence_level: float = 0.95
+    ) -> Estimate:
+        """``ppf`` with confidence limits from inverting the band of ``cdf_ci``. ``se`` is NaN."""
+        q, critical = self._read_q(q, interpolate), critical_value(confidence_level)
+        low, high = (
+            self._write(
+                self._each(partial(quantiles.limit, interpolate=interpolate, critical=c), q)
+            )
+            for c in (-critical, critical)
         )
-        flat = [np.ravel(values) for values in (shift, *others)]
-        return moment(self._model.quadrature(flat[0]), *flat).reshape(np.shape(shift))[()]
+        return Estimate(self.ppf(q, interpolate), np.full(np.shape(low), np.nan)[()], low, high)
+
+    def _each(self, f: Callable[..., Array], *arguments: Array, piece: int = SMALL_PIECE) -> Array:
+        """``f(batch, *arguments)`` on vectors of rows and arguments, put together in shape."""
+        index, *others = (
+            np.broadcast_arrays(self._index, *arguments) if arguments else [self._index]
+        )
+        flat, result = [np.ravel(values) for values in others], None
+        for batch, places in batches(self._model, self._rows, np.ravel(index), piece):
+            part = f(batch, *(values[places] for values in flat))
+            result = np.empty((index.size, *part.shape[1:])) if result is None else result
+            result[places] = part
+        assert result is not None
+        return result.reshape(index.shape + result.shape[1:])[()]
+
+    def _broadcast(self, f: Callable[[Batch, Array], Array], y: ArrayLike) -> Array:
+        """``_each`` for an f that broadcasts, so that a common h is evaluated once for each y."""
+        if self._model.one_h:
+            return f(Batch(self._model, self._rows, self._index), self._read(y))[()]
+        return self._each(f, self._read(y))
+
+    def _z(self, y: ArrayLike) -> Array:
+        return self._broadcast(lambda batch, y: batch.z(batch.h.at(y)), y)
 
     def _read(self, y: ArrayLike) -> Array:
         return self._fit_shape(read_values(y, self._model.labels), "y")
 
+    def _read_q(self, q: ArrayLike, interpolate: bool) -> Array:
+        if interpolate:
+            self._require_numbers("An interpolated quantile")
+        return self._fit_shape(read_probabilities(q, "q"), "q")
+
     def _write(self, y: Array) -> Array:
         labels = self._model.labels
-        return y[()] if labels is None else labels[y.astype(np.intp)]
+        if labels is None:
+            return y
+        if np.isnan(y).any():
+            raise ValueError("Some rows lie where the training data cannot identify the model.")
+        return labels[y.astype(np.intp)]
 
     def _fit_shape(self, values: Array, name: str) -> Array:
         if any(

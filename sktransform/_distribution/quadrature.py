@@ -1,62 +1,98 @@
 """Integrals over y of a tail probability, from which all moments follow.
 
 For any anchor c, E g(Y) = g(c) + ∫_c^∞ g′(y) P(Y > y) dy − ∫_−∞^c g′(y) P(Y ≤ y) dy. Each side
-is a sum Σ dy · tail(h − xβ) over nodes. Chebyshev panels in h cut that sum to a few hundred
-terms however many levels there are, and panels in xβ do the same for the rows.
+is a sum Σ dy · tail(z) over terms. Chebyshev panels in h cut that sum to a few hundred nodes
+however many levels there are, and panels in the shift do the same for the rows.
 """
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from .._bases.transformation import Transformation
 from .._links import Link
 from .._numerics.arrays import Array, chunks
 from .._numerics.panels import ORDER, Panels
 
-#: How far from a row's xβ the grid in h stays fine.
+#: How far from a row's shift the grid in h stays fine.
 REACH = 24
 
 
-def over_shifts(f: Callable[[Array], Array], shift: Array, link: Link, cost: int) -> Array:
-    """``f(shift)``, for a smooth f with a row of results, and ``cost`` terms, for each shift."""
-    if len(shift) <= 4 * ORDER and len(shift) * cost < 1 << 20:
-        return f(shift)
-    panels = Panels.over(shift, link.panel)
-    at_nodes = np.concatenate([f(panels.nodes[part]) for part in chunks(len(panels.nodes), cost)])
-    return panels.matrix() @ at_nodes
+class Placement(NamedTuple):
+    """Each row's shift, and its scale and its own θ if the model has them."""
+
+    shift: Array
+    scale: Array | None
+    theta: Array | None
+
+    def take(self, rows: Array | slice) -> "Placement":
+        shift, scale, theta = self
+        return Placement(shift[rows], *(None if v is None else v[rows] for v in (scale, theta)))
+
+    def z(self, h: Array) -> Array:
+        """For values of h that have the rows first, or are common to all."""
+        z = h - self.shift[:, None]
+        return z if self.scale is None else z / self.scale[:, None]
 
 
-def grid(link: Link, shifts: Array) -> Array:
-    """Values of h that lie 1 apart near every shift, and ever wider apart in the tails."""
+def over_rows(f: Callable[[Placement], Array], at: Placement, link: Link, cost: int) -> Array:
+    """``f(at)``, for a smooth f with a row of results, and ``cost`` terms, for each row."""
+    if len(at.shift) <= 1:
+        return f(at)
+    if at.scale is not None or at.theta is not None or len(at.shift) <= 4 * ORDER:
+        return np.concatenate([f(at.take(part)) for part in chunks(len(at.shift), cost)])
+    panels = Panels.over(at.shift, link.panel)
+    nodes = Placement(panels.nodes, None, None)
+    parts = chunks(len(panels.nodes), cost)
+    return panels.matrix() @ np.concatenate([f(nodes.take(part)) for part in parts])
+
+
+def grid(link: Link, shifts: Array, step: float = 1.0) -> Array:
+    """Values of h that lie ``step`` apart near every shift, and ever wider apart in the tails."""
     centers = 8 * np.unique(np.round(shifts / 8))
-    fine = np.unique(centers[:, None] + np.arange(-REACH, REACH + 1))
+    fine = np.unique(centers[:, None] + np.arange(-REACH, REACH + step, step))
     between = np.linspace(fine[0], fine[-1], int(min(fine[-1] - fine[0], 4096)) + 1)
-    # An exponential tail underflows by z = 800.
-    outward = REACH * (1.3 ** np.arange(1, 15 if min(link.tail_rates) else 100) - 1)
+    # An exponential tail has underflowed long before the last of these.
+    outward = REACH * (1.3 ** np.arange(step, 20 if min(link.tail_rates) else 100, step) - 1)
     return np.unique(np.r_[fine[0] - outward, fine, between, fine[-1] + outward])
 
 
 class Side:
-    """The y axis above (``sign`` 1) or below (−1) the anchor, with ``edges`` running outward."""
+    """The y axis above (``sign`` 1) or below (−1) the anchor, with ``edges`` running outward.
 
-    def __init__(self, link: Link, h: Transformation, edges: Array, sign: int) -> None:
-        self.link, self.h, self.edges, self.sign = link, h, edges, sign
+    ``width`` is that of the panels in h. It is None if h varies by row, and every term is a node.
+    """
+
+    def __init__(
+        self, link: Link, h: Transformation, edges: Array, sign: int, width: float | None
+    ) -> None:
+        self.h, self.edges, self.sign = h, edges, sign
         self.tail = link.sf if sign > 0 else link.cdf
-        nodes = h.nodes(*(edges[:-1], edges[1:])[::sign])
-        self.per_piece = nodes.h.shape[1]
-        self.heights, self.y, self.dy = (values[:, ::sign].ravel() for values in nodes)
-        self.panels = Panels.over(sign * self.heights, link.panel)
+        terms = h.nodes(*(edges[:-1], edges[1:])[::sign])
+        self.per_piece = terms.h.shape[1]
+        heights, self.y, self.dy = (values[:, ::sign].ravel() for values in terms)
+        self.panels = Panels.over(sign * heights, width) if width else Panels.own(sign * heights)
         self.nodes = sign * self.panels.nodes
         #: At the nodes, the weights of g′ = 1 and of g′ = 2 |y − c|.
         self.weights = self.panels.matrix().T @ (
             self.dy[:, None] * np.c_[np.ones(len(self.y)), 2 * np.abs(self.y - edges[0])]
         )
 
-    def tails(self, shift: Array) -> Array:
-        """The tail probability of each row at each node."""
-        return self.tail(self.nodes - shift[:, None])
+    @cached_property
+    def _gradient(self) -> Array | sparse.csr_array:
+        return self.h.gradient(self.y)
+
+    @cached_property
+    def basis(self) -> Array | sparse.csc_array:
+        """Of shape (size of θ, nodes): Σ dy · φ(h) · ∇h over the terms is basis @ φ(nodes)."""
+        return self._gradient.T @ (sparse.diags_array(self.dy) @ self.panels.matrix())
+
+    def z(self, at: Placement) -> Array:
+        """z of each row at each node."""
+        return at.z(self.nodes if at.theta is None else at.theta @ self._gradient.T)
 
     @cached_property
     def _running(self) -> Array:
@@ -65,70 +101,87 @@ class Side:
         panel_start = np.searchsorted(np.maximum.accumulate(self.panels.first), self.panels.first)
         return running - np.vstack([np.zeros(ORDER), running])[panel_start]
 
-    def area(self, shift: Array, y: Array) -> Array:
+    def area(self, at: Placement, y: Array) -> Array:
         """The tail's integral from the anchor out to each row's y."""
-        sign = self.sign
+        if len(self.nodes) == 0:
+            return np.zeros(len(y))
         y = np.clip(y, self.edges.min(), self.edges.max())
-        piece = np.searchsorted(sign * self.edges[1:-1], sign * y)
-        total = np.zeros(len(y))
-        for rows in chunks(len(y) if len(self.nodes) else 0, len(self.nodes)):
-            rest = self.h.nodes(*(self.edges[piece[rows]], y[rows])[::sign])
-            total[rows] = (rest.dy * self.tail(rest.h - shift[rows, None])).sum(axis=1)
-            last = piece[rows] * self.per_piece - 1  # the last term of the whole pieces
-            tails = self.tails(shift[rows])
-            whole_panels = np.arange(len(self.nodes)) < self.panels.first[last, None]
-            own_panel = np.take_along_axis(tails, self.panels.columns(last), axis=1)
-            total[rows] += (last >= 0) * (
-                (tails * whole_panels) @ self.weights[:, 0]
-                + (own_panel * self._running[last]).sum(axis=1)
-            )
+        piece = np.searchsorted(self.sign * self.edges[1:-1], self.sign * y)
+        rest = self.h.nodes(*(self.edges[piece], y)[:: self.sign])
+        heights = rest.h
+        if at.theta is not None:
+            gradient = self.h.gradient(rest.y.ravel()).reshape(*rest.y.shape, at.theta.shape[1])
+            heights = np.einsum("ijk,ik->ij", gradient, at.theta)
+        total = (rest.dy * self.tail(at.z(heights))).sum(axis=1)
+
+        last = piece * self.per_piece - 1  # the last term of the whole pieces
+        first = np.where(last < 0, 0, self.panels.first[last])
+        # In order of y, a run of rows needs only the nodes up to its last.
+        order = np.argsort(first)
+        for part in chunks(len(y), len(self.nodes), 1 << 18):
+            rows = order[part]
+            tails = self.tail(self.z(at.take(rows))[:, : first[rows[-1]] + ORDER])
+            count = tails.shape[1]
+            columns = np.minimum(self.panels.columns(last[rows]), count - 1)
+            own_panel = np.take_along_axis(tails, columns, axis=1) * self._running[last[rows]]
+            whole_panels = tails * (np.arange(count) < first[rows, None]) @ self.weights[:count, 0]
+            total[rows] += whole_panels + (last[rows] >= 0) * own_panel.sum(axis=1)
         return total
 
 
 class Quadrature:
-    """Moments of the distributions F(h(y) − shift), for shifts near the given ones."""
+    """Moments of min(Y, upper), for shifts near these and scales from 1 to 4 times ``unit``."""
 
-    def __init__(self, link: Link, h: Transformation, shifts: Array) -> None:
-        edges = h.edges(grid(link, shifts))
+    def __init__(
+        self,
+        link: Link,
+        h: Transformation,
+        shifts: Array,
+        unit: float,
+        varies: bool,
+        upper: float = np.inf,
+    ) -> None:
+        # A row's own h may be steeper than the average h that places the edges.
+        edges = h.edges(unit * grid(link, shifts / unit, 0.5 if varies else 1.0))
+        if upper < edges[-1]:
+            edges = np.r_[edges[edges < upper], upper]
         # Anchored at 0 a mean has no cancellation, and anchored near the data a variance has none.
         low, high = h.span
-        k = min(
-            int(np.searchsorted(edges, np.clip(0, 2 * low - high, 2 * high - low))), len(edges) - 1
-        )
+        k = int(np.searchsorted(edges[:-1], np.clip(0, 2 * low - high, 2 * high - low)))
         self.link, self.anchor, self.limits = link, edges[k], edges[[0, -1]]
-        self.below, self.above = Side(link, h, edges[k::-1], -1), Side(link, h, edges[k:], 1)
+        width = None if varies else link.panel * unit
+        self.sides = Side(link, h, edges[k::-1], -1, width), Side(link, h, edges[k:], 1, width)
+        self.cost = sum(len(side.nodes) for side in self.sides)
 
-    def _sums(self, shift: Array, power: int = 1) -> Array:
+    def _sums(self, at: Placement, power: int = 1) -> Array:
         """Σ weights · tail^power: dy and 2 |y − c| dy below the anchor, then the same above."""
 
-        def both_sides(at: Array) -> Array:
-            sides = self.below, self.above
-            return np.hstack([side.tails(at) ** power @ side.weights for side in sides])
+        def both_sides(at: Placement) -> Array:
+            return np.hstack([side.tail(side.z(at)) ** power @ side.weights for side in self.sides])
 
-        cost = len(self.below.nodes) + len(self.above.nodes)
-        return over_shifts(both_sides, shift, self.link, cost).T
+        return over_rows(both_sides, at, self.link, self.cost).T
 
-    def mean(self, shift: Array) -> Array:
-        below, _, above, _ = self._sums(shift)
-        return np.clip(self.anchor + (above - below), *self.limits)
+    def mean(self, at: Placement) -> Array:
+        below, _, above, _ = self._sums(at)
+        return np.minimum(np.maximum(self.anchor + (above - below), self.limits[0]), self.limits[1])
 
-    def variance(self, shift: Array) -> Array:
-        below, below_squared, above, above_squared = self._sums(shift)
+    def variance(self, at: Placement) -> Array:
+        below, below_squared, above, above_squared = self._sums(at)
         return np.maximum(below_squared + above_squared - (above - below) ** 2, 0.0)
 
-    def _survival_area(self, shift: Array, y: Array) -> Array:
+    def _survival_area(self, at: Placement, y: Array) -> Array:
         """∫ P(Y > t) dt from the anchor to y, which is negative if y lies below."""
         area, low = np.empty(len(y)), y < self.anchor
-        area[low] = y[low] - self.anchor + self.below.area(shift[low], y[low])
-        area[~low] = self.above.area(shift[~low], y[~low])
+        area[low] = y[low] - self.anchor + self.sides[0].area(at.take(low), y[low])
+        area[~low] = self.sides[1].area(at.take(~low), y[~low])
         return area
 
-    def restricted_mean(self, shift: Array, upper: Array) -> Array:
-        """E min(Y, upper)."""
-        mean = self.anchor - self._sums(shift)[0] + self._survival_area(shift, upper)
+    def restricted_mean(self, at: Placement, upper: Array) -> Array:
+        """E min(Y, upper), with a limit for each row."""
+        mean = self.anchor - self._sums(at)[0] + self._survival_area(at, upper)
         return np.minimum(np.maximum(mean, self.limits[0]), upper)
 
-    def crps(self, shift: Array, y: Array) -> Array:
+    def crps(self, at: Placement, y: Array) -> Array:
         """∫ [F(t) − 1(t ≥ y)]² dt, as its value for y = c plus ∫_c^y (1 − 2 P(Y > t)) dt."""
-        below, _, above, _ = self._sums(shift, power=2)
-        return np.maximum(below + above + (y - self.anchor) - 2 * self._survival_area(shift, y), 0)
+        below, _, above, _ = self._sums(at, power=2)
+        return np.maximum(below + above + (y - self.anchor) - 2 * self._survival_area(at, y), 0)

@@ -1,12 +1,18 @@
 """How well each row's distribution predicts its outcome."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .._data.ranks import resolution
 from .._data.response import Response
 from .._numerics.arrays import Array
+from .batch import Batch
 from .distribution import Distribution
-from .quadrature import Quadrature
+
+
+def by_row(f: Callable[[Batch, Response], Array], dist: Distribution, response: Response) -> Array:
+    return dist._each(lambda batch, rows: f(batch, response[rows]), np.arange(len(response)))
 
 
 def binned_log_likelihood(dist: Distribution, response: Response, edges: Array) -> Array:
@@ -14,29 +20,49 @@ def binned_log_likelihood(dist: Distribution, response: Response, edges: Array) 
 
     Bins without fitted mass count as probability 1 / (2n), half a training row.
     """
-    h = dist._model.h
-    heights = np.concatenate([[-np.inf], h.at(edges), [np.inf]])
-    slack = resolution(edges, h.span[1] - h.span[0])
+    low, high = dist._model.strata[0].h.span
+    slack, cuts = resolution(edges, high - low), np.r_[-np.inf, edges, np.inf]
     first, censored = np.searchsorted(edges + slack, response.upper), ~response.exact
     end = first + 1
     first[censored] = np.searchsorted(edges - slack, response.lower[censored], side="right")
-    by_row = dist._log_mass(heights[first], heights[end])
-    return np.where(by_row == -np.inf, -np.log(2 * dist._model.n), by_row)
+
+    def log_mass(batch: Batch, first: Array, end: Array) -> Array:
+        if batch.varying is not None:
+            return batch.log_mass(batch.h.at(cuts[first]), batch.h.at(cuts[end]))
+        heights = batch.h.at(cuts)
+        return batch.log_mass(heights[first], heights[end])
+
+    result = dist._each(log_mass, first, end)
+    return np.where(result == -np.inf, -np.log(2 * dist._model.n), result)
 
 
-def log_density(dist: Distribution, response: Response) -> Array:
+def log_density(batch: Batch, response: Response) -> Array:
     """The log density, or the log probability of a censored row, a floor or a ceiling."""
-    lower, upper = dist._model.h.enclosing(response)
-    density = dist.logpdf(response.upper if dist._model.labels is None else dist.levels[0])
-    return np.where(response.exact & (lower == upper), density, dist._log_mass(lower, upper))
+    density, (lower, upper) = batch.log_density(response.upper), batch.h.enclosing(response)
+    return np.where(response.exact & (lower == upper), density, batch.log_mass(lower, upper))
 
 
-def crps(dist: Distribution, response: Response) -> Array:
+def crps(batch: Batch, response: Response) -> Array:
     """The continuous ranked probability score."""
     if not response.exact.all():
         raise ValueError(
             "CRPS has no meaning for a censored y, whose distance from a prediction is unknown. "
             "Use score, interval_log_likelihood or concordance."
         )
-    infinite = min(dist._model.tail_indices) <= 0.5
-    return dist._integrate(Quadrature.crps, response.upper) + (np.inf if infinite else 0.0)
+    lower_heavy, upper_heavy = batch.heavy_tails(0.5)
+    finite = batch.quadrature().crps(batch.placement, response.upper)
+    return np.where(lower_heavy | upper_heavy, np.inf, finite)
+
+
+def probability_range(batch: Batch, response: Response) -> Array:
+    """The probability below what is known of each row, and that up to its top: two columns."""
+    lower, upper = batch.h.enclosing(batch.h.widen_ties(response))
+    return np.c_[batch.link.cdf(batch.z(lower)), batch.link.cdf(batch.z(upper))]
+
+
+def ranking(dist: Distribution) -> Array:
+    """Numbers that order the rows as their medians do, with ties broken by the shift."""
+    if dist._model.one_h:
+        return dist.linear_predictor
+    medians = dist._each(lambda batch: batch.h.inverse(batch.height(batch.link.ppf(np.array(0.5)))))
+    return np.unique(np.c_[medians, dist.linear_predictor], axis=0, return_inverse=True)[1]

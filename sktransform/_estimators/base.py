@@ -1,12 +1,13 @@
 """What the two regressors share, which is all but the basis for h."""
 
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -15,18 +16,26 @@ from .._bases.steps import StepFunction
 from .._data.bins import bin_edges
 from .._data.labels import declared_labels
 from .._data.response import read_response
-from .._data.weights import counted_rows, read_weights
+from .._data.sample import Sample
+from .._data.weights import read_weights
 from .._distribution.distribution import Distribution, read_probabilities, read_values
-from .._distribution.model import Model
+from .._distribution.model import Model, Rows
 from .._distribution.scores import binned_log_likelihood
-from .._fitting.fit import Planner, Settings, fit
+from .._fitting.fit import Fit, Planner, Settings, fit
+from .._inference.covariance import Covariance
+from .._inference.estimate import Estimate, mapped
+from .._inference.summary import Summary
 from .._links import LINKS
 from .._numerics.arrays import Array
 from .arguments import check_choice, check_integer, check_nonnegative, check_point
-from .features import feature_names, read_features
+from .comparisons import differences, has_no_atoms, index_by_sums
+from .features import feature_names, read_features, read_features_with_strata
+from .linear import LinearModel
+from .report import Report, coefficients
+from .training import read_sample
 
 
-class TransformationRegressor(RegressorMixin, BaseEstimator, ABC):
+class TransformationRegressor(RegressorMixin, LinearModel):
     """G[F(y | x)] = h(y) − xβ."""
 
     link: str
@@ -34,13 +43,14 @@ class TransformationRegressor(RegressorMixin, BaseEstimator, ABC):
     point: str | float
     max_iter: int
     tol: float
+    verbose: int
 
     @abstractmethod
     def _planner(self, labelled: bool) -> Planner:
         """Check the arguments of the basis for h, and return what builds it."""
 
     @abstractmethod
-    def _describe(self, model: Model) -> None:
+    def _describe(self) -> None:
         """Set the fitted attributes of h."""
 
     def _settings(self, labelled: bool) -> Settings:
@@ -50,9 +60,16 @@ class TransformationRegressor(RegressorMixin, BaseEstimator, ABC):
         check_integer("max_iter", self.max_iter, 1)
         check_nonnegative("tol", self.tol)
         planner = self._planner(labelled)
-        return Settings(LINKS[self.link], planner, float(self.alpha), self.max_iter, self.tol)
+        link, alpha = LINKS[self.link], float(self.alpha)
+        return Settings(link, planner, alpha, self.max_iter, self.tol, bool(self.verbose))
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
         """Estimate h and β by maximum likelihood.
 
         Parameters
@@ -62,44 +79,88 @@ class TransformationRegressor(RegressorMixin, BaseEstimator, ABC):
         y : array-like of shape (n,)
             Numbers, ordered labels, or the result of ``censored`` or ``interval_censored``.
         sample_weight : array-like of shape (n,), optional
-            Weight 3 equals three copies of a row, and weight 0 no row.
+            Weight 3 equals three copies of a row, and weight 0 no row. Weights that are not
+            whole numbers get the sandwich covariance.
+        clusters : array-like of shape (n,), optional
+            Labels of groups of correlated rows. All limits and tests then use the sandwich.
 
         Returns
         -------
         self
         """
+        self._fit(X, y, sample_weight, clusters)
+        if self._report.problem:
+            warnings.warn(self._report.problem, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, clusters: Any) -> tuple[Sample, Fit]:
         labels = declared_labels(y)
         settings = self._settings(labelled=labels is not None)
-        self.__dict__.pop("_model", None)  # a fit that fails must not leave half of the last one
-        X = read_features(self, X, reset=True)
-        response, weights = read_response(y, labels, len(X)), read_weights(sample_weight, len(X))
-        if not (counted := counted_rows(weights)).all():
-            X, response, weights = X[counted], response[counted], weights[counted]
+        self._forget()
+        sample = read_sample(self, X, y, labels, sample_weight, clusters)
+        result = fit(settings, sample)
+        self._store(settings, sample, result, labels)
+        return sample, result
 
-        result = fit(settings, X, response, weights)
-
-        self.coef_ = result.coef
-        self.log_likelihood_ = result.log_likelihood
-        self.n_iter_ = result.solution.n_iter
-        self.converged_ = result.failure is None
-        self.bin_edges_ = bin_edges(result.cells)
+    def _store(self, settings: Settings, sample: Sample, result: Fit, labels: Array | None) -> None:
+        robust, roles = sample.robust, sample.roles
         self._model = Model(
             settings.link,
-            result.transformation,
-            result.coef,
-            result.whitening.mean,
+            result.strata,
+            result.predictors,
+            *result.predictors.coefficients(result.solution.coef),
+            Covariance.sandwich(result, sample.clusters)
+            if robust
+            else Covariance.model_based(result),
             result.likelihood.n,
             labels,
         )
-        self._describe(self._model)
-        if result.failure:
-            warnings.warn(result.failure.describe(feature_names(self)), ConvergenceWarning, 2)
-        return self
+        shared = ("link", "warp", "support", "ties")
+        self._report = Report(
+            title=f"{type(self).__name__}, {self.link} link",
+            link=self.link,
+            family={name: str(getattr(self, name)) for name in shared if hasattr(self, name)},
+            settings=settings,
+            null_sample=sample.without_covariates(),
+            n_clusters=0
+            if sample.clusters is None
+            else int(np.count_nonzero(np.bincount(sample.clusters))),
+            robust=robust,
+            log_likelihood=result.log_likelihood,
+            n_parameters=result.n_parameters,
+            problem=result.failure.describe(feature_names(self)) if result.failure else None,
+        )
+        beta, gamma = coefficients(self._model)
+        self._set_coefficients(beta)
+        self.coef_se_[roles.strata] = np.nan
+        if roles.scale:
+            self.scale_coef_, self.scale_coef_se_ = gamma.values.copy(), gamma.standard_errors()
+        if roles.strata:
+            self.strata_ = list(sample.strata)
+        self.log_likelihood_ = result.log_likelihood
+        self.n_iter_, self.converged_ = result.solution.n_iter, result.failure is None
+        self.bin_edges_ = bin_edges(result.cells)
+        self._describe()
+
+    def _rows(self, X: Any) -> Rows:
+        check_is_fitted(self)
+        roles = self._model.predictors.roles
+        if not roles.strata:
+            return self._model.rows(read_features(self, X, reset=False), None)
+        X, _, labels, codes = read_features_with_strata(self, X, roles)
+        known = {label: k for k, label in enumerate(self._report.null_sample.strata)}
+        for label in labels:
+            if label not in known:
+                raise ValueError(
+                    f"Stratum {label!r} was not in the training data, so it has no h. "
+                    f"The strata are {', '.join(map(repr, list(known)[:20]))}."
+                )
+        return self._model.rows(X, np.array([known[label] for label in labels])[codes])
 
     def predict_distribution(self, X: Any) -> Distribution:
         """The conditional distribution of y for each row of X."""
-        check_is_fitted(self)
-        return Distribution(self._model, self._model.rows(read_features(self, X, reset=False)))
+        rows = self._rows(X)
+        return Distribution(self._model, rows)
 
     def predict(self, X: Any) -> Array:
         """The summary of each row's distribution that ``point`` names, on the scale of y."""
@@ -109,12 +170,13 @@ class TransformationRegressor(RegressorMixin, BaseEstimator, ABC):
             return dist.median()
         if not isinstance(self.point, str):
             return dist.ppf(self.point)
-        if min(self._model.tail_indices) <= 1:
+        mean = dist.mean()
+        if not np.isfinite(mean).all():
             raise ValueError(
                 f"With link={self.link!r} the fitted distribution has tails too heavy for a mean. "
                 'Set point="median".'
             )
-        return dist.mean()
+        return mean
 
     def predict_quantiles(self, X: Any, quantiles: ArrayLike) -> Array:
         """Conditional quantiles, of shape (n, len(quantiles)), or (n,) for a scalar."""
@@ -140,24 +202,56 @@ class TransformationRegressor(RegressorMixin, BaseEstimator, ABC):
         by_row = binned_log_likelihood(dist, response, self.bin_edges_)
         return float(np.average(by_row, weights=read_weights(sample_weight, len(dist))))
 
-    def transformation(self, y: ArrayLike) -> Array:
-        """The fitted h(y). It is −inf below and +inf from the top of the values that Y can take."""
-        check_is_fitted(self)
-        return self._model.h.at(read_values(y, self._model.labels)) + self._model.center
+    def transformation(self, y: ArrayLike, X: Any = None) -> Array:
+        """The fitted h(y). It is −inf below and +inf from the top of the values that Y can take.
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
+        With ``strata`` or ``varying``, h depends on the row: give X, and a y that is a scalar or
+        has one value for each row. A single row takes any number of values.
+        """
+        check_is_fitted(self)
+        model = self._model
+        if X is not None:
+            dist = self.predict_distribution(X)
+            return dist._each(lambda b, y: model.uncentered(b.h.at(y), b.number), dist._read(y))
+        if not model.one_h:
+            raise ValueError("With strata or varying, h depends on the row: pass X as well.")
+        return model.uncentered(model.strata[0].h.at(read_values(y, model.labels)), 0)
+
+    def _summary(self, names: Array, confidence_level: float) -> Summary:
+        return self._report.summary(self._model, names, confidence_level)
+
+    def _differences(self, X1: Any, X2: Any) -> Array:
+        return differences(self._rows(X1), self._rows(X2))
+
+    def _index(self, X1: Any, X2: Any, latent: bool, critical: float) -> Estimate:
+        model, first, second = self._model, self._rows(X1), self._rows(X2)
+        if latent and model.predictors.roles.varying:
+            raise ValueError("With varying effects rows share no latent scale. Use latent=False.")
+        if latent or has_no_atoms(model):
+            shift = self._coefficients.contrast(differences(first, second), critical)
+            if not model.predictors.roles.scale:
+                slope = model.link.index(shift.estimate)[1]
+                return mapped(shift, lambda value: model.link.index(value)[0], slope)
+        return index_by_sums(
+            Distribution(model, first), Distribution(model, second), latent, critical
+        )
+
+    def _per_stratum(self, describe: Callable[[int], tuple[Any, ...]]) -> tuple[Any, ...]:
+        """Attributes of h. With strata, each is a dict by stratum."""
+        if not hasattr(self, "strata_"):
+            return describe(0)
+        columns = zip(*map(describe, range(len(self.strata_))), strict=True)
+        return tuple(dict(zip(self.strata_, column, strict=True)) for column in columns)
+
+    def _steps(self, stratum: int) -> tuple[Array, Array]:
+        """A step function's levels and thresholds, as users see them."""
+        h, labels = self._model.strata[stratum].h, self._model.labels
+        assert isinstance(h, StepFunction)
+        levels = h.levels.copy() if labels is None else labels[h.levels.astype(np.intp)]
+        return levels, self._model.uncentered(h.thresholds, stratum)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.regressor_tags.poor_score = True  # score is not R²
         return tags
-
-
-def levels_and_thresholds(model: Model) -> tuple[Array, Array]:
-    """A step function as users see it: with their labels, and for the uncentred X."""
-    assert isinstance(model.h, StepFunction)
-    levels = model.h.levels.copy()
-    thresholds = model.h.thresholds + model.center
-    return levels if model.labels is None else model.labels[levels.astype(np.intp)], thresholds

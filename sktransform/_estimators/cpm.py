@@ -1,9 +1,9 @@
 """The cumulative probability model."""
 
-from .._distribution.model import Model
+from .._data.roles import Columns
 from .._fitting.fit import Planner
 from .._fitting.plans import step_plan
-from .base import TransformationRegressor, levels_and_thresholds
+from .base import TransformationRegressor
 
 
 class CPMRegressor(TransformationRegressor):
@@ -21,15 +21,31 @@ class CPMRegressor(TransformationRegressor):
     point : {"auto", "mean", "median"} or float, default="auto"
         What ``predict`` returns. A float is a quantile. "auto" is the mean for numbers and the
         median for labels.
+    strata, varying, scale, offset : list of str or int, optional
+        Columns of X, by name or position. ``strata`` gives each value its own h. ``varying``
+        lets an effect change with y, for 3 to 30 levels. ``scale`` divides h(y) − xβ by exp(xγ). An
+        ``offset`` has its coefficient fixed at 1.
     max_iter : int, default=100
         The most Newton steps.
-    tol : float, default=1e-12
+    tol : float, default=1e-15
         The fit ends when the Newton decrement per unit of weight is below this.
+    verbose : int, default=0
+        If positive, print each Newton step.
 
     Attributes
     ----------
     coef_ : ndarray of shape (p,)
-        β. A positive coefficient means a larger y, for every link.
+        β. A positive coefficient means a larger y, for every link. The entry of a strata
+        column is 0.
+    coef_se_ : ndarray of shape (p,)
+        Standard errors; NaN where the data cannot identify the coefficient.
+    coef_cov_ : ndarray of shape (p, p)
+        The covariance. With collinear columns it holds only for contrasts that are identified.
+    scale_coef_, scale_coef_se_ : ndarray
+        γ and its standard errors, with ``scale``.
+    strata_ : list
+        The strata, with ``strata``. The attributes of h are then dicts by stratum. With
+        ``varying`` they describe the average row.
     levels_ : ndarray of shape (K,)
         The values that have mass. The last is inf if censoring leaves mass beyond the data.
     thresholds_ : ndarray of shape (K − 1,)
@@ -57,17 +73,27 @@ class CPMRegressor(TransformationRegressor):
         *,
         alpha: float = 0.0,
         point: str | float = "auto",
+        strata: Columns = None,
+        varying: Columns = None,
+        scale: Columns = None,
+        offset: Columns = None,
         max_iter: int = 100,
-        tol: float = 1e-12,
+        tol: float = 1e-15,
+        verbose: int = 0,
     ) -> None:
         self.link = link
         self.alpha = alpha
         self.point = point
+        self.strata = strata
+        self.varying = varying
+        self.scale = scale
+        self.offset = offset
         self.max_iter = max_iter
         self.tol = tol
+        self.verbose = verbose
 
     def _planner(self, labelled: bool) -> Planner:
         return step_plan
 
-    def _describe(self, model: Model) -> None:
-        self.levels_, self.thresholds_ = levels_and_thresholds(model)
+    def _describe(self) -> None:
+        self.levels_, self.thresholds_ = self._per_stratum(self._steps)

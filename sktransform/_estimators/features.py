@@ -5,17 +5,50 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_array, validate_data
 
+from .._data.groups import factorize_jointly
+from .._data.roles import Roles
 from .._numerics.arrays import Array
 
 MAX_COLUMNS = 5_000
 MAX_SPARSE_ENTRIES = 250_000_000
+_NUMBERS: dict[str, Any] = {"accept_sparse": ("csr", "csc"), "dtype": np.float64}
 
 
 def read_features(estimator: BaseEstimator, X: Any, reset: bool) -> Array:
     """Validate X, and record or check its number of columns and their names."""
-    X = validate_data(estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=np.float64)
+    return _dense(validate_data(estimator, X, reset=reset, **_NUMBERS))
+
+
+def read_features_with_strata(
+    estimator: Any, X: Any, roles: Roles | None
+) -> tuple[Array, Roles, list[Any], Array]:
+    """The same where the strata's columns may hold text. Without ``roles``, this is a fit.
+
+    Returns X with 0 in those columns, the roles, the strata's labels and each row's stratum.
+    """
+    if not hasattr(X, "shape"):
+        X = np.asarray(X, dtype=object)
+    if len(X.shape) != 2:
+        raise ValueError(f"X must have rows and columns; got shape {X.shape}. Reshape your data.")
+    validate_data(estimator, X, reset=roles is None, skip_check_array=True)
+    roles = roles or read_roles(estimator)
+    table = _dense(X) if sparse.issparse(X) else getattr(X, "iloc", X)
+    others = [j for j in range(X.shape[1]) if j not in roles.strata]
+    numbers = np.zeros(X.shape)
+    if others:
+        numbers[:, others] = _dense(check_array(table[:, others], input_name="X", **_NUMBERS))
+    columns = [np.asarray(table[:, j]) for j in roles.strata]
+    return numbers, roles, *factorize_jointly(columns, "The strata column")
+
+
+def read_roles(estimator: Any) -> Roles:
+    columns = {role: getattr(estimator, role) for role in ("strata", "varying", "scale", "offset")}
+    return Roles.of(feature_names(estimator), **columns)
+
+
+def _dense(X: Any) -> Array:
     if X.shape[1] > MAX_COLUMNS:
         raise ValueError(
             f"X has {X.shape[1]:,} columns, past the limit of {MAX_COLUMNS:,}. Select or combine "

@@ -1,13 +1,15 @@
 """The most likely transformation model."""
 
 from functools import partial
+from typing import Any
 
 from .._bases.smooth import SmoothFunction
-from .._distribution.model import Model
+from .._data.roles import Columns
 from .._fitting.fit import Planner
 from .._fitting.plans import bernstein_plan, step_plan
+from .._numerics.arrays import Array
 from .arguments import check_choice, check_integer, read_support
-from .base import TransformationRegressor, levels_and_thresholds
+from .base import TransformationRegressor
 
 MAX_ORDER = 50
 
@@ -40,15 +42,31 @@ class MLTRegressor(TransformationRegressor):
     point : {"auto", "mean", "median"} or float, default="auto"
         What ``predict`` returns. A float is a quantile. "auto" is the mean for numbers and the
         median for labels.
+    strata, varying, scale, offset : list of str or int, optional
+        Columns of X, by name or position. ``strata`` gives each value its own h. ``varying``
+        lets an effect change with y smoothly. ``scale`` divides h(y) − xβ by exp(xγ). An
+        ``offset`` has its coefficient fixed at 1.
     max_iter : int, default=100
         The most Newton steps.
-    tol : float, default=1e-12
+    tol : float, default=1e-15
         The fit ends when the Newton decrement per unit of weight is below this.
+    verbose : int, default=0
+        If positive, print each Newton step.
 
     Attributes
     ----------
     coef_ : ndarray of shape (p,)
-        β. A positive coefficient means a larger y, for every link.
+        β. A positive coefficient means a larger y, for every link. The entry of a strata
+        column is 0.
+    coef_se_ : ndarray of shape (p,)
+        Standard errors; NaN where the data cannot identify the coefficient.
+    coef_cov_ : ndarray of shape (p, p)
+        The covariance. With collinear columns it holds only for contrasts that are identified.
+    scale_coef_, scale_coef_se_ : ndarray
+        γ and its standard errors, with ``scale``.
+    strata_ : list
+        The strata, with ``strata``. The attributes of h are then dicts by stratum. With
+        ``varying`` they describe the average row.
     order_ : int
         The degree that was used.
     support_ : (float, float)
@@ -81,8 +99,13 @@ class MLTRegressor(TransformationRegressor):
         ties: str = "auto",
         alpha: float = 0.0,
         point: str | float = "auto",
+        strata: Columns = None,
+        varying: Columns = None,
+        scale: Columns = None,
+        offset: Columns = None,
         max_iter: int = 100,
-        tol: float = 1e-12,
+        tol: float = 1e-15,
+        verbose: int = 0,
     ) -> None:
         self.link = link
         self.order = order
@@ -91,8 +114,13 @@ class MLTRegressor(TransformationRegressor):
         self.ties = ties
         self.alpha = alpha
         self.point = point
+        self.strata = strata
+        self.varying = varying
+        self.scale = scale
+        self.offset = offset
         self.max_iter = max_iter
         self.tol = tol
+        self.verbose = verbose
 
     def _planner(self, labelled: bool) -> Planner:
         check_integer("order", self.order, 1, MAX_ORDER)
@@ -105,10 +133,12 @@ class MLTRegressor(TransformationRegressor):
             bernstein_plan, order=int(self.order), warp=self.warp, support=support, ties=self.ties
         )
 
-    def _describe(self, model: Model) -> None:
-        if isinstance(model.h, SmoothFunction):
-            self.support_, self.bernstein_coef_ = model.h.axis.support, model.h.coef + model.center
-        else:
-            levels, self.bernstein_coef_ = levels_and_thresholds(model)
-            self.support_ = levels[0], levels[-1]
-        self.order_ = len(self.bernstein_coef_) - 1
+    def _describe(self) -> None:
+        self.order_, self.support_, self.bernstein_coef_ = self._per_stratum(self._polynomial)
+
+    def _polynomial(self, stratum: int) -> tuple[int, tuple[Any, Any], Array]:
+        h = self._model.strata[stratum].h
+        if isinstance(h, SmoothFunction):
+            return len(h.coef) - 1, h.axis.support, self._model.uncentered(h.coef, stratum)
+        levels, thresholds = self._steps(stratum)
+        return len(thresholds) - 1, (levels[0], levels[-1]), thresholds

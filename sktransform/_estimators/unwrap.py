@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._distribution.distribution import Distribution
-from .base import TransformationRegressor
+from .._numerics.arrays import Array
+from .features import feature_names
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,20 @@ class Unwrapped:
             X = step.transform(X)
         return X
 
+    def names(self) -> Array:
+        """The names of the model's columns, as far as the steps can tell them."""
+        names = None
+        for step in self.steps:
+            try:
+                names = step.get_feature_names_out(getattr(step, "feature_names_in_", names))
+            except (AttributeError, ValueError):
+                names = None
+        if names is None or hasattr(self.model, "feature_names_in_"):
+            return feature_names(self.model)
+        return np.asarray(names, dtype=object)
 
-def unwrap(fitted: Any, kind: type = TransformationRegressor) -> Unwrapped:
+
+def unwrap(fitted: Any, kind: type) -> Unwrapped:
     """Find the model of this ``kind`` in pipelines and searches that are nested in any order."""
     steps: list[Any] = []
     while not isinstance(fitted, kind):
@@ -46,33 +59,8 @@ def unwrap(fitted: Any, kind: type = TransformationRegressor) -> Unwrapped:
             )
         else:
             raise TypeError(
-                "Expected a fitted CPMRegressor or MLTRegressor, alone or at the end of pipelines "
-                f"and searches; got {type(fitted).__name__}."
+                "This needs a fitted CPMRegressor or MLTRegressor, alone or at the end of "
+                f"pipelines and searches; got {type(fitted).__name__}."
             )
     check_is_fitted(fitted)
     return Unwrapped(fitted, tuple(steps))
-
-
-def predict_distribution(fitted: Any, X: Any) -> Distribution:
-    """The conditional distributions of raw rows, from a model inside pipelines and searches.
-
-    Parameters
-    ----------
-    fitted : estimator
-        A fitted ``CPMRegressor`` or ``MLTRegressor``, or a pipeline or search that ends in one.
-    X : array-like of shape (n, p)
-        Rows as ``fitted.predict`` takes them.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_diabetes
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from sklearn.preprocessing import StandardScaler
-    >>> from sktransform import CPMRegressor
-    >>> X, y = load_diabetes(return_X_y=True)
-    >>> pipeline = make_pipeline(StandardScaler(), CPMRegressor()).fit(X, y)
-    >>> predict_distribution(pipeline, X[:3]).median()
-    array([217.,  67., 178.])
-    """
-    inner = unwrap(fitted)
-    return inner.model.predict_distribution(inner.transform(X))

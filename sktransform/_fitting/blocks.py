@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.linalg import block_diag, cho_solve_banded, cholesky_banded
 from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.sparse.linalg import LinearOperator, cg
 
-from .._numerics.arrays import Array
+from .._numerics.arrays import Array, runs
 
 #: Information that every parameter has, so that one which no row touches stays where it is.
 RIDGE = 1e-12
@@ -23,6 +23,10 @@ class Block(ABC):
     def solve(self, rhs: Array) -> Array:
         """A⁻¹ rhs, for a vector or a matrix."""
 
+    def cholesky(self) -> Array:
+        """The dense L with A = L Lᵀ, for a small block."""
+        return np.linalg.cholesky(np.linalg.inv(self.solve(np.eye(len(self.diagonal)))))
+
 
 class DenseBlock(Block):
     def __init__(self, matrix: Array) -> None:
@@ -33,6 +37,9 @@ class DenseBlock(Block):
 
     def solve(self, rhs: Array) -> Array:
         return self.inverse_lower.T @ (self.inverse_lower @ rhs)
+
+    def cholesky(self) -> Array:
+        return self.lower
 
 
 class TridiagonalBlock(Block):
@@ -63,6 +70,22 @@ class BandedBlock(Block):
 
     def solve(self, rhs: Array) -> Array:
         return cho_solve_banded((self.lower, True), rhs, check_finite=False)
+
+
+class StackedBlock(Block):
+    """One block for each stratum, down the diagonal."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        self.blocks = blocks
+        self.diagonal = np.concatenate([block.diagonal for block in blocks])
+        self.places = runs([len(block.diagonal) for block in blocks])
+
+    def solve(self, rhs: Array) -> Array:
+        pairs = zip(self.blocks, self.places, strict=True)
+        return np.concatenate([block.solve(rhs[place]) for block, place in pairs])
+
+    def cholesky(self) -> Array:
+        return block_diag(*(block.cholesky() for block in self.blocks))
 
 
 class SparseBlock(Block):

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from .._numerics.arrays import Array
 from .blocks import Block
-from .terms import Terms
+from .terms import Segments, Terms
 
 
 class Design(ABC):
@@ -15,16 +16,11 @@ class Design(ABC):
 
     #: The number of parameters θ.
     size: int
-    #: The number of leading rows that are exact values with a density.
-    n_exact: int = 0
+    segments: Segments
     #: Whether the maximum may have cells without mass, which ``face`` and ``reopen`` manage.
     has_empty_cells: bool = False
     #: Bounds on θ that the Newton step itself must keep.
     lower_bounds: Array | float = -np.inf
-
-    @abstractmethod
-    def start(self, thresholds: Array, cdf: Array) -> Array:
-        """A θ inside the cone whose h is near ``thresholds`` at the cuts, which have this CDF."""
 
     @abstractmethod
     def ends(self, theta: Array) -> Array:
@@ -37,6 +33,10 @@ class Design(ABC):
     @abstractmethod
     def cross(self, values: Array, X: Array) -> Array:
         """Jᵀ (values · column) for each column of X, of shape (size, columns)."""
+
+    @abstractmethod
+    def gather_by(self, values: Array, groups: sparse.csc_array) -> Array | sparse.csr_array:
+        """Jᵀ values over each group of rows, of shape (groups, size). ``groups`` sums the rows."""
 
     @abstractmethod
     def information(self, terms: Terms, weights: Array, held: Array | bool) -> Block:
@@ -53,6 +53,14 @@ class Design(ABC):
     def reopen(self, theta: Array, terms: Terms, weights: Array) -> Array:
         """A direction of ascent that may open or close cells, if ``has_empty_cells``."""
         raise NotImplementedError
+
+
+class BasisDesign(Design):
+    """The design of one h."""
+
+    @abstractmethod
+    def start(self, thresholds: Array, cdf: Array) -> Array:
+        """A θ inside the cone whose h is near ``thresholds`` at the cuts, which have this CDF."""
 
 
 class Face(NamedTuple):

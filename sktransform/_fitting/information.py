@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from .._numerics.arrays import Array
-from .blocks import Block, DenseBlock
+from .blocks import Block
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,16 @@ class Information:
         With the information as UᵀU, this is the least-squares problem U·step ≈ U⁻ᵀ·gradient.
         A QR decomposition takes out the free parameters, and leaves it non-negative.
         """
-        assert isinstance(self.block, DenseBlock)
-        upper, size = self.block.lower.T, len(least)
+        upper, size = self.block.cholesky().T, len(least)
         factor = np.zeros((size + len(g_coef),) * 2)
         factor[:size, :size], factor[:size, size:] = upper, upper @ self.coupling
         factor[size:, size:] = (self.root * self.values).T
-        goal = [self.block.inverse_lower @ g_theta, (g_coef - g_theta @ self.coupling) @ self.root]
+        goal = [np.linalg.solve(upper.T, g_theta), (g_coef - g_theta @ self.coupling) @ self.root]
 
         bounded = np.concatenate([np.isfinite(least), np.zeros(len(g_coef), bool)])
         least, k = least[bounded[:size]], np.count_nonzero(~bounded)
-        r = np.linalg.qr(np.c_[factor[:, ~bounded], factor[:, bounded], np.concatenate(goal)], "r")
+        columns = np.c_[factor[:, ~bounded], factor[:, bounded], np.concatenate(goal)]
+        r = np.asarray(np.linalg.qr(columns, "r"))
         matrix, step = r[k:, k:-1], np.empty(len(bounded))
         lengths = np.linalg.norm(matrix, axis=0)
         above = nnls(matrix / lengths, r[k:, -1] - matrix @ least, maxiter=50 * size)[0]

@@ -49,28 +49,35 @@ class Solution:
     direction: Array
 
 
-def maximize(likelihood: Likelihood, point: Point, max_iter: int, tol: float) -> Solution:
+def maximize(
+    likelihood: Likelihood, point: Point, max_iter: int, tol: float, verbose: bool
+) -> Solution:
     """Stop when the Newton decrement per unit of weight is below ``tol``."""
-    status, previous, n_iter = Status.MAX_ITER, np.inf, 0
+    status, previous, least, n_iter = Status.MAX_ITER, np.inf, np.inf, 0
     while True:
         n_iter += 1
         if likelihood.design.has_empty_cells:
             point = _reopen(likelihood, point)
         step = _newton_step(likelihood, point)
+        if verbose:
+            print(f"iteration {n_iter}: Newton decrement {step.decrement / likelihood.n:.2e}")
         # Near a maximum steps shrink fast. One that gains nothing, yet moves some row's xβ
         # about as far as the step before, is on its way to infinity.
-        reach = np.abs(likelihood.X @ step.coef).max() if step.decrement < 1e-4 else np.inf
+        reach = np.abs(likelihood.predictors(step.coef)).max() if step.decrement < 1e-4 else np.inf
         drifts = step.decrement < 1e-6 and reach > max(1e-2, previous / 2)
         previous, direction = reach, step.coef
         if not likelihood.penalty.any():
             if step.information.values.min(initial=np.inf) < 1e-12 * likelihood.n:
                 drifts, direction = True, step.information.root[:, 0]
-            elif likelihood.design.n_exact == 0 and point.by_row.min() > -1e-2:
+            elif likelihood.discrete and point.by_row.min() > -1e-2:
                 drifts, direction = True, point.coef  # every row is fitted with near certainty
             if drifts:
                 status = Status.NO_MAXIMUM
                 break
-        if step.decrement < tol * likelihood.n and not 1e-2 < reach < np.inf:
+        # A tiny decrement that has stopped falling is all rounding.
+        done = step.decrement < tol * likelihood.n or 0.9 * least < step.decrement < 1e-8
+        least = min(least, step.decrement)
+        if done and not 1e-2 < reach < np.inf:
             status = Status.CONVERGED
             break
         better = _line_search(likelihood, point, partial(_along, point, step), step.decrement)

@@ -1,61 +1,93 @@
-"""From the training response to a design, and from the fitted θ back to a transformation."""
+"""From a stratum's response to a design, and from the fitted θ back to a transformation."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
+from .._bases import bernstein
 from .._bases.auto_warp import fit_warp, marginal_scores
 from .._bases.smooth import Axis, Bound, SmoothFunction
-from .._bases.steps import StepFunction
+from .._bases.steps import StepFunction, VaryingStepFunction
 from .._bases.ties import heavy_ties, widen
 from .._bases.transformation import Transformation
 from .._bases.warps import IdentityWarp, LogWarp, Warp
 from .._data.cells import Cells
 from .._data.ranks import Ranks
 from .._numerics.arrays import Array
-from .bernstein_design import BernsteinDesign
-from .design import Design
+from .dense_design import DenseDesign, typical_cuts
+from .design import BasisDesign
 from .step_design import StepDesign
+
+MAX_VARYING_LEVELS = 30
 
 
 @dataclass(frozen=True)
 class Plan:
-    #: The training rows in the order that the design has them.
+    cells: Cells
+    #: The stratum's rows in the order that the design has them.
     rows: Array
-    design: Design
-    finish: Callable[[Array], Transformation]
+    design: BasisDesign
+    #: Takes θ, as one column or one for each row, and the widest scale.
+    finish: Callable[[Array, float], Transformation]
     #: The part of the log-likelihood that comes from the design's change of scale.
     log_jacobian: float = 0.0
+    #: Whether h is a step function.
+    discrete: bool = True
+
+    @property
+    def cdf(self) -> Array:
+        return self.cells.cdf
+
+    @cached_property
+    def index(self) -> Array:
+        """The cells [first, end) of each row."""
+        return np.stack([self.cells.first[self.rows], self.cells.end[self.rows]])
 
 
-def step_plan(cells: Cells, weights: Array) -> Plan:
+def step_plan(cells: Cells, weights: Array, varying: bool) -> Plan:
     """The CPM. A cell's mass sits at its upper end, where the CDF is known."""
-    rows = np.argsort(cells.first)
-    lower, upper = cells.bounds()
-
-    def finish(theta: Array) -> StepFunction:
-        filled = np.concatenate([[True], theta[1:] > theta[:-1], [True]])
-        last = upper[-1] if np.isfinite(upper[-1]) else lower[-1]
-        return StepFunction(upper[filled], theta[filled[:-1]], last)
-
+    rows, size = np.argsort(cells.first), len(cells) - 1
     index = np.stack([cells.first[rows], cells.end[rows]])
-    return Plan(rows, StepDesign(index, len(cells) - 1), finish)
+    lower, upper = cells.bounds()
+    under, last = cells.stop & 1 == 1, upper[-1] if np.isfinite(upper[-1]) else lower[-1]
+
+    def finish(thetas: Array, widest: float) -> StepFunction:
+        if varying:
+            return VaryingStepFunction(upper, under, np.cumsum(thetas.mean(axis=1)), last)
+        theta = thetas[:, 0]
+        filled = np.concatenate([[True], theta[1:] > theta[:-1], [True]])
+        return StepFunction(upper[filled], under[filled], theta[filled[:-1]], last)
+
+    if not varying:
+        return Plan(cells, rows, StepDesign(index, size), finish)
+    if not 3 <= len(cells) <= MAX_VARYING_LEVELS:
+        raise ValueError(
+            f"varying needs a y with 3 to {MAX_VARYING_LEVELS} levels when h is a step function; "
+            f"got {len(cells)}. For an effect that changes smoothly with a numeric y, use "
+            "MLTRegressor."
+        )
+    bounds = np.r_[-np.inf, np.arange(size), np.inf][index]
+    design = DenseDesign(
+        lambda k: VaryingStepFunction.basis(k, size)[None],
+        *(np.empty(0), bounds, typical_cuts(cells.cdf[1:-1])),
+    )
+    return Plan(cells, rows, design, finish)
 
 
 def bernstein_plan(
     cells: Cells,
     weights: Array,
+    varying: bool,
+    *,
     order: int,
     warp: str,
     support: tuple[float, float] | None,
     ties: str,
 ) -> Plan:
-    """The MLT. The weights sum to the sample size."""
+    """The MLT. The weights are scaled to count rows."""
     ranks, values = cells.ranks, cells.ranks.values
-    if len(values) == 1 or (len(values) == len(cells) == 2 and ties == "auto"):
-        return step_plan(cells, weights)  # a binary outcome says nothing of the shape of h
-
     heavy = heavy_ties(ranks, weights) if ties == "auto" else np.zeros(len(values), bool)
     borders = widen(ranks, heavy)
     floor = Bound(values[0], borders[2]) if borders[1] == -np.inf else Bound(-np.inf, -np.inf)
@@ -66,16 +98,17 @@ def bernstein_plan(
     used = np.zeros(len(borders), bool)
     used[ranks.start] = used[ranks.stop] = True
     points = borders[used & np.isfinite(borders)]
-    span, n_points = (points[0], points[-1]), 1 + int(np.count_nonzero(np.diff(points)))
-    if n_points == 1:
-        return step_plan(cells, weights)
+    span, order = (points[0], points[-1]), min(order, int(np.count_nonzero(np.diff(points))))
+    if order == 0 or (len(values) == len(cells) == 2 and ties == "auto"):
+        return step_plan(cells, weights, varying)  # a binary outcome says nothing of h's shape
 
     lower, upper = cells.bounds(borders)
+    tied = np.vstack([values[heavy], borders[1:-1].reshape(-1, 2)[heavy].T])
     if warp == "auto":
         # An open-ended row says little of the shape of h, and earns no knots.
         n_closed = weights @ np.isfinite(borders[ranks.stop] - borders[ranks.start])
-        scores, tie_edges = marginal_scores(lower, upper, cells.cdf), borders[1:-1][heavy.repeat(2)]
-        u: Warp = fit_warp(*scores, tie_edges, span, n_closed, span[0] > 0 <= values[0])
+        scores = marginal_scores(lower, upper, cells.cdf)
+        u: Warp = fit_warp(*scores, tied[1:].ravel(), span, n_closed, span[0] > 0 <= values[0])
     else:
         u = LogWarp() if warp == "log" else IdentityWarp()
     if floor.value == -np.inf and (u.positive or (warp == "auto" and values[0] == 0)):
@@ -83,13 +116,12 @@ def bernstein_plan(
     axis = _axis(u, span, support)
 
     rows, exact, bounds, log_slopes = _positions(axis, ranks, borders)
-    cuts = axis(upper[:-1] / 2 + lower[1:] / 2)
-    return Plan(
-        rows,
-        BernsteinDesign(min(order, n_points - 1), exact, bounds, cuts),
-        lambda theta: SmoothFunction.fitted(axis, theta, floor, ceiling, span),
-        float(weights[rows[: len(exact)]] @ log_slopes),
-    )
+    cuts = typical_cuts(cells.cdf[1:-1])
+    typical = axis(upper[cuts] / 2 + lower[cuts + 1] / 2)
+    design = DenseDesign(partial(bernstein.basis, order=order), exact, bounds, typical)
+    unfitted = SmoothFunction(axis, np.empty(0), np.empty(0), floor, ceiling, span, tied)
+    log_jacobian = float(weights[rows[: len(exact)]] @ log_slopes)
+    return Plan(cells, rows, design, unfitted.with_tails, log_jacobian, discrete=False)
 
 
 def _positions(axis: Axis, ranks: Ranks, borders: Array) -> tuple[Array, Array, Array, Array]:

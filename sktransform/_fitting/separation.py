@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.whitening import Whitening
-from .._numerics.arrays import Array
+from .._numerics.arrays import Array, runs
 from .newton import Solution, Status
+from .predictors import Predictors
 
 _REMEDY = " The estimates are finite but arbitrary. Set alpha > 0, or use fewer columns."
 
@@ -23,24 +23,25 @@ class Failure:
         return self.message.format(columns=listed + ", …" * (len(self.columns) > 10))
 
 
-def evident_failure(X: Array, index: Array, rank: int) -> Failure | None:
-    """What shows before any step. ``index`` holds the cells [first, end) of each row."""
-    # Copies of a row count once, as a weight would.
-    if rank + 1 >= len(np.unique(np.c_[X[: 2 * rank + 4], index[0, : 2 * rank + 4]], axis=0)):
-        n_rows = len(np.unique(np.c_[X, index.T], axis=0))
-        if rank + 1 >= n_rows:
+def evident_failure(X: Array, indices: list[Array], predictors: Predictors) -> Failure | None:
+    """What shows before any step. ``indices`` hold each stratum's ``Plan.index``."""
+    room = predictors.shift.rank + len(indices)
+    # Copies of a row count once, as a weight would. Most data show enough rows at a glance.
+    if len({row.tobytes() for row in X[: 2 * room + 2]}) <= room:
+        n_rows = len(np.unique(np.c_[X, np.hstack(indices).T], axis=0))
+        if n_rows <= room:
             return Failure(
                 f"The likelihood has no maximum: with {X.shape[1]} columns for {n_rows} distinct "
                 "rows (p ≥ n, counting the intercept), X fits y perfectly." + _REMEDY
             )
-    if index[1].max() < 10:
+    if max(index[1].max() for index in indices) < 10:
         return None  # so few levels can be in order by chance, and the solver will notice
-    # A sample of rows clears nearly every column at no cost.
-    sample = slice(None, None, max(1, len(X) // 16))
-    suspects = np.flatnonzero(_orders(X[sample], index[:, sample]))
-    columns = suspects[_orders(X[:, suspects], index)] if len(suspects) else suspects
-    if len(columns) == 0:
-        return None
+    columns = predictors.roles.free
+    for index, rows in zip(indices, runs(index.shape[1] for index in indices), strict=True):
+        for stride in max(1, index.shape[1] // 16), 1:  # a sample clears nearly every column
+            columns = columns[_orders(X[rows][::stride, columns], index[:, ::stride])]
+            if len(columns) == 0:
+                return None
     return Failure(
         "The likelihood has no meaningful maximum: column {columns} orders y perfectly "
         "(separation)." + _REMEDY,
@@ -57,7 +58,7 @@ def _orders(X: Array, index: Array) -> Array:
     return rises | (above < np.minimum.accumulate(X[order])[last]).all(axis=0)
 
 
-def explain(solution: Solution, whitening: Whitening) -> Failure | None:
+def explain(solution: Solution, predictors: Predictors) -> Failure | None:
     """Put the solver's status into words."""
     if solution.status is Status.CONVERGED:
         return None
@@ -77,7 +78,10 @@ def explain(solution: Solution, whitening: Whitening) -> Failure | None:
             "The fit stopped short of a maximum, since rounding hides any further gain. "
             "Raise tol, set alpha > 0, or look for extreme values in X and y."
         )
-    size = np.abs(whitening.basis @ solution.direction) * whitening.scale
+    beta, gamma = predictors.coefficients(solution.direction)
+    size = np.abs(beta) * predictors.shift.scale
+    size[predictors.roles.offset] = 0.0
+    size[predictors.roles.scale] += np.abs(gamma) * predictors.scale.scale
     return Failure(
         "The likelihood has no maximum: it keeps rising as the coefficients of {columns} grow, "
         "since they set some values of y apart from the rest (separation). Those coefficients "

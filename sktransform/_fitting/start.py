@@ -5,29 +5,46 @@ from scipy.special import ndtri
 
 from .._numerics.arrays import Array
 from .likelihood import Likelihood, Point
+from .plans import Plan
 
 
-def starting_point(likelihood: Likelihood, cdf: Array, index: Array) -> Point:
-    """``cdf`` is the marginal CDF at the cuts between cells, and ``index`` each row's two cuts."""
-    link, share = likelihood.link, likelihood.weights / likelihood.n
-    normal = ndtri(cdf)
-    density, below = np.exp(-0.5 * normal**2)[index] / np.sqrt(2 * np.pi), cdf[index]
-    scores = (density[0] - density[1]) / (below[1] - below[0])  # the mean over the row's interval
+def starting_point(likelihood: Likelihood, plans: list[Plan]) -> Point:
+    """A point inside the cone, with a scale of 1, given the plan of each stratum."""
+    link, share, X = likelihood.link, likelihood.weights / likelihood.n, likelihood.matrices[0]
+    normals = [ndtri(plan.cdf) for plan in plans]
+    scores = np.concatenate(list(map(_mean_scores, plans, normals)))
 
     # X is white, so this is the regression. Ties and censoring shrink it by the scores' variance.
-    slopes = (share * scores) @ likelihood.X
+    slopes = (share * scores) @ X
     variance = (share * scores) @ scores
     unexplained = max(1 - slopes @ slopes / variance, 1e-4)
     coef = link.spread * slopes / (variance * np.sqrt(unexplained))
+    signal = coef @ coef
+    if np.ndim(likelihood.offset):
+        coef = coef - (share * likelihood.offset) @ X
+        signal = share @ (X @ coef + likelihood.offset) ** 2
 
-    # The quantiles of xβ + ε: exact if xβ is constant, or is normal and dwarfs ε.
-    error, signal = link.ppf(cdf[1:-1]) - link.center, coef @ coef
-    blend = (link.spread * error + signal * normal[1:-1]) / np.sqrt(link.spread**2 + signal)
-    theta = likelihood.design.start(link.center + blend, cdf[1:-1])
+    parts = []
+    for plan, normal in zip(plans, normals, strict=True):
+        # The quantiles of xβ + ε: exact if xβ is constant, or is normal and dwarfs ε.
+        error = link.ppf(plan.cdf[1:-1]) - link.center
+        blend = (link.spread * error + signal * normal[1:-1]) / np.sqrt(link.spread**2 + signal)
+        parts.append(plan.design.start(link.center + blend, plan.cdf[1:-1]))
+    theta = np.concatenate(parts)
+    coef = np.concatenate([coef, np.zeros(len(likelihood.penalty) - len(coef))])
 
     # In a doubly exponential tail Newton gains only 1 in z a step, so no row may start deep.
-    for halvings in range(40):
-        point = likelihood.at(theta / 2**halvings, coef / 2**halvings)
-        if not link.doubly_exponential or point.by_row.min() > -max(likelihood.n, 100):
+    best = point = likelihood.at(theta, coef)
+    while link.doubly_exponential and best.by_row.min() < -max(likelihood.n, 100):
+        point = likelihood.at(point.theta / 2, point.coef / 2)
+        if point.value > best.value:
+            best = point
+        if np.abs(point.theta).max() < 1e-6:
             break
-    return point
+    return best
+
+
+def _mean_scores(plan: Plan, normal: Array) -> Array:
+    """The mean normal score over each row's cells."""
+    density, below = np.exp(-0.5 * normal**2)[plan.index] / np.sqrt(2 * np.pi), plan.cdf[plan.index]
+    return (density[0] - density[1]) / (below[1] - below[0])

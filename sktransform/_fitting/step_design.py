@@ -6,17 +6,18 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import isotonic_regression
 
-from .._numerics.arrays import Array
+from .._numerics.arrays import Array, chunks
 from .blocks import RIDGE, BandedBlock, Block, SparseBlock, TridiagonalBlock
-from .design import Design, Face
+from .design import BasisDesign, Face
 from .terms import OPEN, Terms
 
 
-class StepDesign(Design):
+class StepDesign(BasisDesign):
     """``index[:, i]`` are the places of row i's ends in (−inf, θ₁, …, θ_size, +inf)."""
 
     def __init__(self, index: Array, size: int) -> None:
         self.index, self.size = index, size
+        self.segments = [(rows, False) for rows in chunks(index.shape[1], 4)]
         self.single = index[1] - index[0] == 1
         # A cell that is all that some row covers must have mass.
         self.needed = np.bincount(index[0], self.single, size + 1) > 0
@@ -50,9 +51,16 @@ class StepDesign(Design):
     def _pattern(self) -> tuple[Array, Array]:
         return self.index.T.ravel(), np.arange(0, self.index.size + 1, 2)
 
-    def cross(self, values: Array, X: Array) -> Array:
+    def _transposed(self, values: Array) -> sparse.csc_array:
+        """Jᵀ diag(values), with two more rows for the open ends."""
         shape = (self.size + 2, self.index.shape[1])
-        return (sparse.csc_array((values.T.ravel(), *self._pattern), shape=shape) @ X)[1:-1]
+        return sparse.csc_array((values.T.ravel(), *self._pattern), shape=shape)
+
+    def cross(self, values: Array, X: Array) -> Array:
+        return (self._transposed(values) @ X)[1:-1]
+
+    def gather_by(self, values: Array, groups: sparse.csc_array) -> sparse.csr_array:
+        return (groups.tocsr() @ self._transposed(values).T)[:, 1:-1]
 
     def _diagonal(self, terms: Terms, weights: Array) -> Array:
         return self.gather(weights * (terms.score**2 + terms.bend))

@@ -1,6 +1,7 @@
 """The array type, and products of tall arrays taken in pieces that fit the cache."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,11 @@ def chunks(n_rows: int, width: int, elements: int = 1 << 16) -> Iterator[slice]:
     """Cut ``n_rows`` rows of ``width`` numbers into slices of about ``elements`` numbers."""
     step = max(1, elements // max(width, 1))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def runs(lengths: Iterable[int]) -> list[slice]:
+    """Consecutive slices of these lengths."""
+    return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=0))]
 
 
 def weighted_product(left: Array, weights: Array, right: Array) -> Array:

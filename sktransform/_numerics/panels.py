@@ -51,6 +51,11 @@ class Panels:
         weights[alone] = np.eye(ORDER)[rank]
         return cls(nodes, first, weights)
 
+    @classmethod
+    def own(cls, points: Array) -> "Panels":
+        """Every point as its own node."""
+        return cls(points, np.arange(len(points)), np.tile(np.eye(ORDER)[0], (len(points), 1)))
+
     def columns(self, rows: Array | slice = slice(None)) -> Array:
         """The node of each entry of ``weights[rows]``. Any past the last node has weight 0."""
         return np.minimum(self.first[rows, None] + np.arange(ORDER), len(self.nodes) - 1)

@@ -69,7 +69,7 @@ def test_mlt_moments_equal_integrals_of_the_quantiles(link, outcome, data):
     model = MLTRegressor(link).fit(X, y)
     dist = model.predict_distribution(X)
     z = np.linspace(-90, 90, 360_001)
-    values = model._model.h.inverse(z + dist.linear_predictor[0] - model._model.center)
+    values = model._model.strata[0].h.inverse(z + dist._rows.shift[0])
     mass = model._model.link.pdf(z) * (z[1] - z[0])
     mean = mass @ values
     assert_allclose(dist.mean()[0], mean, rtol=1e-5, atol=1e-6)

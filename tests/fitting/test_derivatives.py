@@ -6,18 +6,15 @@ from numpy.testing import assert_allclose
 from reference_cases import DATA, RESPONSES, X
 from scipy.optimize._numdiff import approx_derivative
 
-from sktransform._data.response import read_response
 from sktransform._fitting.blocks import BandedBlock, SparseBlock
-from sktransform._fitting.fit import fit
 
 
+@pytest.mark.parametrize("roles", [{}, {"strata": "x1", "scale": "x2", "offset": "x3"}], ids=str)
 @pytest.mark.parametrize("response", ["y", "y_floor", "right", "interval"])
-def test_gradient_and_information(Model, link, response):
-    rows = np.arange(60)
-    y = read_response(RESPONSES[response], None, len(X))[rows]
+def test_gradient_and_information(Model, link, response, roles):
     arguments = {"order": 3} if "order" in Model().get_params() else {}
-    settings = Model(link, alpha=0.01, **arguments)._settings(labelled=False)
-    result = fit(settings, X.to_numpy()[rows], y, DATA.weight.to_numpy(float)[rows])
+    model = Model(link, alpha=0.01, **arguments, **roles)
+    _, result = model._fit(X[:60], RESPONSES[response][:60], DATA.weight[:60], None)
     likelihood, solution = result.likelihood, result.solution
     face = likelihood.design.face(solution.theta)
     size = len(face.theta)
@@ -29,13 +26,16 @@ def test_gradient_and_information(Model, link, response):
         at = point(parameters)
         return np.concatenate(likelihood.gradient(at, likelihood.terms(at), face.design))
 
-    near = np.r_[face.theta * 1.01 + 1e-3, solution.coef * 0.99]
+    near = np.r_[face.theta * 1.001 + 1e-5, solution.coef * 0.999]
     numeric = approx_derivative(lambda parameters: point(parameters).value, near, abs_step=1e-6)
     assert_allclose(gradient(near), numeric, rtol=1e-5, atol=1e-5)
 
     information = likelihood.information(point(near), likelihood.terms(point(near)), face)
     inverse = [np.concatenate(information.solve(e[:size], e[size:])[:2]) for e in np.eye(len(near))]
     hessian = approx_derivative(gradient, near, abs_step=1e-6)
+    if np.linalg.eigvalsh(hessian).max() > 0:  # only cauchit, whose active bounds are then held
+        held = np.flatnonzero(face.theta == face.design.lower_bounds)
+        hessian[held, held] *= 101
     assert_allclose(np.linalg.inv(inverse), -hessian, rtol=1e-4, atol=1e-4)
 
 

@@ -1,0 +1,47 @@
+"""Validated training data."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._numerics.arrays import Array
+from .response import Response
+from .roles import Roles
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows with positive weights. X holds 0 in the columns of the strata."""
+
+    X: Array
+    roles: Roles
+    response: Response
+    weights: Array
+    #: The labels of the strata, or [None], and each row's position among them.
+    strata: list[Any]
+    stratum: Array
+    clusters: Array | None
+
+    def without_covariates(self) -> "Sample":
+        """The null model's data. It keeps the strata and the offset, and is small to store."""
+        offset = self.X[:, self.roles.offset]
+        roles = Roles(offset.shape[1], [], [], [], list(range(offset.shape[1])))
+        response, weights = self.response[np.arange(len(offset))], self.weights.copy()
+        return replace(
+            self, X=offset, roles=roles, response=response, weights=weights, clusters=None
+        )
+
+    def same_outcome(self, other: "Sample") -> bool:
+        """Whether both have the same responses, weights and strata, in any order of rows."""
+
+        def table(sample: Sample) -> Array:
+            columns = sample.response.lower, sample.response.upper, sample.weights, sample.stratum
+            return np.stack(columns)[:, np.lexsort(columns)]
+
+        return np.array_equal(table(self), table(other))
+
+    @property
+    def robust(self) -> bool:
+        """Whether the covariance must be the sandwich: weights that are not whole are no counts."""
+        return self.clusters is not None or bool((self.weights != np.rint(self.weights)).any())

@@ -1,0 +1,63 @@
+"""Standard errors of the CDF and the mean, by the delta method."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from .._bases.steps import StepFunction
+from .._inference.covariance import Covariance, Moments
+from .._numerics.arrays import Array
+from .batch import Batch
+from .quadrature import Placement, over_rows
+
+
+def threshold_error(batch: Batch, h: StepFunction, k: Array, z: Array) -> Array:
+    """The standard error of each row's z at its threshold k."""
+    if batch.varying is None:
+        return batch.z_error(batch.covariance.threshold_moments.take(k, axis=0), z)
+    return batch.z_error(batch.covariance.moments(batch.pull(h.threshold_gradient(k).T)), z)
+
+
+def link_scale(batch: Batch, y: Array) -> Array:
+    """G[F(y | x)] and its standard error, as two columns."""
+    h, z = batch.h, batch.z(batch.h.at(y))
+    finite = np.where(np.isfinite(z), z, 0.0)
+    if isinstance(h, StepFunction):
+        error = threshold_error(batch, h, np.clip(h.count(y) - 1, 0, len(h.thresholds) - 1), finite)
+    else:
+        error = batch.z_error(batch.covariance.moments(batch.pull(h.gradient(y).T)), finite)
+    return np.c_[z, error * np.isfinite(z)]
+
+
+def moments_in(
+    covariance: Covariance, basis: Array | sparse.csc_array, n_rows: int
+) -> Callable[[Array], Moments]:
+    """``f -> covariance.moments(basis @ f)``, in the order that is cheaper for so many f."""
+    if sparse.issparse(basis) and 0 < basis.shape[1] < min(n_rows, 8192):
+        return covariance.moments_in(sparse.csc_array(basis))
+    return lambda f: covariance.moments(basis @ f)
+
+
+def mean_error(batch: Batch, upper: float) -> Array:
+    """The standard error of E min(Y, upper), whose gradient is −Σ dy · f(z) · ∇z."""
+    rule, at = batch.quadrature(upper), batch.placement
+    bases = [side.basis for side in rule.sides]
+    basis = sparse.hstack(bases) if sparse.issparse(bases[0]) else np.hstack(bases)
+    dy = np.concatenate([side.weights[:, 0] for side in rule.sides])
+    moments = moments_in(batch.covariance, basis, 0 if at.scale is None else len(at.shift))
+
+    def gradient(at: Placement) -> Array:
+        z = np.hstack([side.z(at) for side in rule.sides])
+        density = batch.link.pdf(z)
+        slope = density if at.scale is None else density / at.scale[:, None]
+        by_theta = moments(-slope.T) if at.theta is None else -slope @ basis.T
+        return np.c_[slope @ dy, density * z @ dy, by_theta]
+
+    result = over_rows(
+        gradient, at, batch.link, max(rule.cost, len(batch.covariance.coupling) // 16)
+    )
+    by_shift, by_log_scale, rest = result[:, 0], result[:, 1], result[:, 2:]
+    if at.theta is not None:
+        rest = batch.covariance.moments(batch.pull(rest.T))
+    return batch.covariance.standard_error(rest, batch.by_coef(by_shift, by_log_scale))

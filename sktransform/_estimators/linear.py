@@ -1,0 +1,49 @@
+"""What ``summary``, ``contrast`` and their kin ask of an estimator."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from .._inference.coefficients import Coefficients
+from .._inference.estimate import Estimate
+from .._inference.summary import Summary
+from .._numerics.arrays import Array
+from .features import feature_names
+
+
+class LinearModel(BaseEstimator, ABC):
+    """An estimator with one coefficient for each column of X, and their covariance."""
+
+    _coefficients: Coefficients
+
+    def _set_coefficients(self, coefficients: Coefficients) -> None:
+        self._coefficients = coefficients
+        self.coef_ = coefficients.values.copy()
+        self.coef_se_ = coefficients.standard_errors()
+        self.coef_cov_ = coefficients.factor @ coefficients.factor.T
+
+    def _forget(self) -> None:
+        """Drop the last fit, so that one that fails leaves no half of it."""
+        for name in [name for name in self.__dict__ if name.endswith("_")]:
+            del self.__dict__[name]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def summary(self, confidence_level: float = 0.95) -> Summary:
+        """The coefficient table. It prints well, shows in notebooks, and has ``to_frame``."""
+        check_is_fitted(self)
+        return self._summary(feature_names(self), confidence_level)
+
+    @abstractmethod
+    def _summary(self, names: Array, confidence_level: float) -> Summary: ...
+
+    @abstractmethod
+    def _differences(self, X1: Any, X2: Any) -> Array:
+        """x2 − x1 for each pair of rows."""
+
+    @abstractmethod
+    def _index(self, X1: Any, X2: Any, latent: bool, critical: float) -> Estimate:
+        """The probabilistic index of each pair of rows."""

@@ -1,0 +1,131 @@
+"""What a fitted regressor keeps for its tests and its summary."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._data.sample import Sample
+from .._distribution.model import Model
+from .._fitting.fit import Settings, fit
+from .._inference.coefficients import Coefficients
+from .._inference.estimate import ChiSquareTest
+from .._inference.summary import Ratio, Summary
+from .._numerics.arrays import Array
+
+RATIOS = {
+    "logit": Ratio(
+        "odds_ratio", 1, "odds_ratio is exp(coef): above 1, the odds of a larger y go up."
+    ),
+    "cloglog": Ratio(
+        "hazard_ratio", -1, "hazard_ratio is exp(−coef): above 1, y is smaller (the event sooner)."
+    ),
+}
+
+
+def coefficients(model: Model) -> tuple[Coefficients, Coefficients]:
+    """β and γ for the uncentred X, with their covariance."""
+    predictors, root = model.predictors, model.covariance.root
+    rank = predictors.shift.rank
+    of_gamma = predictors.scale.basis @ root[rank:]
+    # The public β is the solver's times exp(origin · γ).
+    of_beta = predictors.shift.basis @ root[:rank]
+    of_beta += np.outer(model.beta, predictors.scale_origin @ of_gamma)
+    return (
+        Coefficients(model.unit * model.beta, model.unit * of_beta, predictors.shift),
+        Coefficients(model.gamma, of_gamma, predictors.scale),
+    )
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    link: str
+    #: The settings that two fits must share for one to contain the other.
+    family: dict[str, Any]
+    settings: Settings
+    #: The training outcome, without the covariates.
+    null_sample: Sample
+    n_clusters: int
+    robust: bool
+    log_likelihood: float
+    n_parameters: int
+    #: Why the fit did not converge.
+    problem: str | None
+
+    @property
+    def objection(self) -> str | None:
+        """Why a likelihood ratio has no chi-square distribution for this fit."""
+        if self.robust:
+            return "the fit has clusters, or weights that are not counts"
+        return "the fit is penalised" if self.settings.alpha else None
+
+    def _against_no_covariates(self) -> ChiSquareTest | None:
+        if self.objection:
+            return None
+        null = fit(replace(self.settings, max_iter=100, verbose=False), self.null_sample)
+        gain, df = self.log_likelihood - null.log_likelihood, self.n_parameters - null.n_parameters
+        return ChiSquareTest.of(max(2 * gain, 0.0), df) if df else None
+
+    def _counts(self) -> dict[str, int]:
+        response = self.null_sample.response
+        left, right = response.lower == -np.inf, response.upper == np.inf
+        return {
+            "rows": len(response),
+            "exact": int(response.exact.sum()),
+            "left-censored": int((left & ~right).sum()),
+            "right-censored": int((right & ~left).sum()),
+            "interval-censored": int((~response.exact & (left == right)).sum()),
+            "clusters": self.n_clusters,
+        }
+
+    def _header(self, test: ChiSquareTest | None, roles: dict[str, list[str]]) -> list[str]:
+        header = [self.title, f"Log-likelihood {self.log_likelihood:.3f}"]
+        if test:
+            header.append(f"Likelihood-ratio test against no covariates: {test}")
+        elif self.objection:
+            header.append(f"No likelihood-ratio test, since {self.objection}; see wald_test")
+        weights = self.null_sample.weights
+        if self.n_clusters:
+            header.append("Covariance: sandwich, by cluster")
+        elif self.robust:
+            header.append("Covariance: sandwich, since the weights are not whole numbers")
+        else:
+            counted = f", with weights as counts ({weights.sum():,.0f} in all)" * bool(
+                (weights != 1).any()
+            )
+            header.append(f"Covariance: model-based{counted}")
+        return header + [f"{role}: {', '.join(names)}" for role, names in roles.items() if names]
+
+    def summary(self, model: Model, names: Array, confidence_level: float) -> Summary:
+        roles, (beta, gamma) = model.predictors.roles, coefficients(model)
+        used = {
+            role.capitalize(): [str(names[j]) for j in getattr(roles, role)]
+            for role in ("strata", "varying", "scale", "offset")
+        }
+        notes = ["A positive coefficient means a larger y."]
+        if roles.varying:
+            notes.append("A varying column's coefficient is its effect averaged over y.")
+        if roles.scale:
+            notes.append("scale: rows are γ. The other rows hold where the scale columns are 0.")
+        if self.settings.alpha:
+            notes.append(
+                "With alpha > 0 the estimates are shrunk, and the limits ignore that bias."
+            )
+        if self.problem:
+            notes.append(f"Not converged. {self.problem}")
+
+        free, test = roles.free, self._against_no_covariates()
+        return Summary(
+            [*names[free], *(f"scale: {name}" for name in used["Scale"])],
+            np.r_[beta.values[free], gamma.values],
+            np.r_[beta.standard_errors()[free], gamma.standard_errors()],
+            confidence_level,
+            ratio=RATIOS.get(self.link),
+            has_ratio=np.r_[~np.isin(free, roles.varying), np.zeros(len(roles.scale), bool)],
+            header=self._header(test, used),
+            counts=self._counts(),
+            notes=notes,
+            log_likelihood=self.log_likelihood,
+            likelihood_ratio=test,
+        )

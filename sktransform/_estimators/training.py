@@ -1,0 +1,52 @@
+"""The arguments of ``fit``, as one validated sample."""
+
+from typing import Any
+
+import numpy as np
+
+from .._data.groups import read_clusters
+from .._data.response import read_response
+from .._data.sample import Sample
+from .._data.weights import counted_rows, read_weights
+from .._numerics.arrays import Array
+from .features import read_features, read_features_with_strata, read_roles
+
+MAX_STRATA = 10_000
+
+
+def read_sample(
+    estimator: Any, X: Any, y: Any, labels: Array | None, sample_weight: Any, clusters: Any
+) -> Sample:
+    """Rows without weight are dropped first, so that they shape nothing."""
+    stratum: Array
+    if estimator.strata is None or np.size(estimator.strata) == 0:
+        X = read_features(estimator, X, reset=True)
+        roles, strata, stratum = read_roles(estimator), [None], np.zeros(len(X), np.uint8)
+    else:
+        X, roles, strata, stratum = read_features_with_strata(estimator, X, None)
+    response, weights = read_response(y, labels, len(X)), read_weights(sample_weight, len(X))
+    groups = None if clusters is None else read_clusters(clusters, len(X))
+    if not (kept := counted_rows(weights)).all():
+        X, response, weights, stratum = X[kept], response[kept], weights[kept], stratum[kept]
+        groups = None if groups is None else groups[kept]
+
+    if groups is not None and (groups == groups[0]).all():
+        raise ValueError("clusters has only one value. The sandwich needs many: 30 or more.")
+    if roles.strata:
+        if len(strata) > MAX_STRATA:
+            raise ValueError(
+                f"There are {len(strata):,} strata, past the limit of {MAX_STRATA:,}. Each value "
+                "of a strata column gets its own h, so group a continuous column first."
+            )
+        present = np.flatnonzero(np.bincount(stratum))
+        order = sorted(present, key=lambda k: _sort_key(strata[k]))
+        renumber = np.zeros(len(strata), np.intp)
+        renumber[order] = np.arange(len(order))
+        strata, stratum = [strata[k] for k in order], renumber[stratum]
+    return Sample(X, roles, response, weights, strata, stratum, groups)
+
+
+def _sort_key(label: Any) -> list[tuple[bool, Any]]:
+    """Numbers in their order, and then everything else as text."""
+    parts = label if isinstance(label, tuple) else (label,)
+    return [(False, part) if isinstance(part, int | float) else (True, str(part)) for part in parts]

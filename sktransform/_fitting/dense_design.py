@@ -1,0 +1,108 @@
+"""The design of a small basis, whose θ is a constant and increments ≥ 0."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import nnls
+
+from .._bases.varying import Mixing
+from .._numerics.arrays import Array, chunks
+from .blocks import Block, DenseBlock
+from .design import BasisDesign
+from .terms import OPEN, Terms
+
+
+class DenseDesign(BasisDesign):
+    """Exact rows, and then intervals, at positions t.
+
+    ``basis(t)`` has shape (2, size, len(t)), for the value and the slope. ``bounds`` has shape
+    (2, rows), and ``typical`` holds 64 quantiles of y.
+    """
+
+    def __init__(
+        self, basis: Callable[[Array], Array], exact: Array, bounds: Array, typical: Array
+    ) -> None:
+        self.typical = basis(typical)[0]
+        self.size, self.n_exact = len(self.typical), len(exact)
+        self.lower_bounds = np.r_[-np.inf, np.zeros(self.size - 1)]
+        self.open_ends = np.where(np.isinf(bounds), np.sign(bounds) * OPEN, 0.0)
+
+        def values(t: Array) -> Array:
+            finite = np.isfinite(t)
+            return basis(np.where(finite, t, 0.0))[0] * finite
+
+        #: Pieces of J that fit the cache: their rows, and arrays of shape (2, size, rows).
+        self.pieces = [(rows, basis(exact[rows])) for rows in chunks(len(exact), 16)] + [
+            (
+                slice(self.n_exact + rows.start, self.n_exact + rows.stop),
+                np.stack([values(side[rows]) for side in bounds]),
+            )
+            for rows in chunks(bounds.shape[1], 16)
+        ]
+        self.segments = [(rows, rows.start < self.n_exact) for rows, _ in self.pieces]
+
+    def start(self, thresholds: Array, cdf: Array) -> Array:
+        # Smoothed least squares at 64 quantiles, with every increment well clear of its bound.
+        values, heights = self.typical[1:].T, thresholds[typical_cuts(cdf)]
+        size = values.shape[1]
+        least = np.full(size, 0.3 * max(np.ptp(heights), 1.0) / (size + 1))
+        heights, unit = heights - values @ least, np.eye(size)
+        smooth = np.vstack([0.3 * np.diff(unit, axis=0), 1e-3 * unit])
+        matrix = np.vstack([values - values.mean(axis=0), smooth])
+        extra = nnls(matrix, np.r_[heights, np.zeros(len(smooth))], maxiter=50 * self.size)[0]
+        return np.r_[np.mean(heights - values @ extra), least + extra]
+
+    def ends(self, theta: Array) -> Array:
+        ends = np.concatenate([theta @ piece for _, piece in self.pieces], axis=1)
+        ends[:, self.n_exact :] += self.open_ends
+        return ends
+
+    def gather(self, values: Array) -> Array:
+        return np.sum([(J @ values[:, rows, None]).sum(0)[:, 0] for rows, J in self.pieces], 0)
+
+    def cross(self, values: Array, X: Array) -> Array:
+        return np.sum([_combine(J, values[:, rows]) @ X[rows] for rows, J in self.pieces], 0)
+
+    def gather_by(self, values: Array, groups: sparse.csc_array) -> Array:
+        return groups @ np.concatenate([_combine(J, values[:, rows]).T for rows, J in self.pieces])
+
+    def information(self, terms: Terms, weights: Array, held: Array | bool) -> Block:
+        total, bend = np.zeros((self.size, self.size)), weights * terms.bend
+        for rows, J in self.pieces:
+            for end in range(2):
+                total += (J[end] * bend[end, rows]) @ J[end].T
+            if rows.start >= self.n_exact:
+                score = _combine(J, terms.score[:, rows])
+                total += (score * weights[rows]) @ score.T
+        return DenseBlock(total + np.diag(held * 100 * np.abs(total.diagonal())))
+
+    def move(self, theta: Array, step: Array, block: Block) -> Array:
+        return np.maximum(theta + step, self.lower_bounds)
+
+
+class VaryingDesign(DenseDesign):
+    """A dense design whose θ changes with each row's ``v``."""
+
+    def __init__(self, base: DenseDesign, v: Array) -> None:
+        self.__dict__.update(base.__dict__)
+        self.mixing, self.n_varying = Mixing(base.typical[1:].mean(axis=1)), v.shape[1]
+        self.pieces = [
+            (rows, np.stack([self.mixing.pull(end, v[rows]) for end in J]))
+            for rows, J in base.pieces
+        ]
+        self.size = self.pieces[0][1].shape[1]
+        self.lower_bounds = np.r_[-np.inf, np.zeros(self.size - 1)]
+
+    def start(self, thresholds: Array, cdf: Array) -> Array:
+        return self.mixing.parameters(super().start(thresholds, cdf), self.n_varying)
+
+
+def typical_cuts(cdf: Array) -> Array:
+    """The cuts at 64 quantiles, given the CDF at every cut."""
+    return np.minimum(np.searchsorted(cdf, np.arange(0.5, 64) / 64 - 1e-9), len(cdf) - 1)
+
+
+def _combine(J: Array, values: Array) -> Array:
+    """Σ values[end] · J[end], of shape (size, rows)."""
+    return J[0] * values[0] + J[1] * values[1] if values[1].any() else J[0] * values[0]

@@ -1,0 +1,64 @@
+"""How a row of X becomes a shift, a scale and a place in the box of the varying columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.roles import Roles
+from .._data.whitening import Whitening, center, whiten
+from .._numerics.arrays import Array
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """What is learned from X alone.
+
+    Columns are centred, the shift's within each stratum. h absorbs that, and for the scale it
+    multiplies h and β by a constant. An offset fixes that constant, so then the scale's columns
+    stay as they are.
+    """
+
+    roles: Roles
+    #: Of shape (strata, columns).
+    means: Array
+    shift: Whitening
+    scale_origin: Array
+    scale: Whitening
+    #: The training range of the varying columns, as its lower end and its width.
+    box: tuple[Array, Array]
+
+    @classmethod
+    def learn(
+        cls, X: Array, roles: Roles, strata: list[slice], weights: Array, alpha: float
+    ) -> tuple["Predictors", list[Array], Array | float]:
+        """Also return the whitened columns of each predictor, and the offset. X gets centred."""
+        Z, V = X[:, roles.scale], X[:, roles.varying]
+        means = np.array([center(X[rows], weights[rows]) for rows in strata])
+        shift = whiten(X, np.abs(means).max(axis=0), weights, roles.free, alpha)
+        matrices, origin, scale = [X @ shift.basis], np.zeros(0), _NO_COLUMNS
+        if roles.scale:
+            origin = center(Z, weights)
+            within = Z.copy()  # a scale that is constant in each stratum is part of its h
+            for rows in strata:
+                center(within[rows], weights[rows])
+            scale = whiten(within, origin, weights, np.arange(len(origin)))
+            if roles.offset:
+                Z, origin = Z + origin, 0 * origin
+            matrices.append(Z @ scale.basis)
+        low, width = V.min(axis=0), np.ptp(V, axis=0)
+        box = low, np.where(width > 0, width, np.inf)
+        offset = X[:, roles.offset].sum(axis=1) if roles.offset else 0.0
+        return cls(roles, means, shift, origin, scale, box), matrices, offset
+
+    def varying(self, X: Array) -> Array:
+        """The varying columns of the raw X, scaled and clipped to [0, 1]."""
+        return np.clip((X[:, self.roles.varying] - self.box[0]) / self.box[1], 0.0, 1.0)
+
+    def coefficients(self, white: Array) -> tuple[Array, Array]:
+        """β and γ, from the solver's coefficients."""
+        beta = self.shift.basis @ white[: self.shift.rank]
+        beta[self.roles.offset] = 1.0
+        return beta, self.scale.basis @ white[self.shift.rank :]
+
+
+_NO_COLUMNS = Whitening(np.zeros(0), np.zeros((0, 0)), np.zeros((0, 0)))

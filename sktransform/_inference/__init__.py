@@ -1,0 +1,1 @@
+"""Covariances, confidence limits, tests and tables."""

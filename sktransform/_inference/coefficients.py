@@ -1,0 +1,50 @@
+"""Inference on the coefficients, for any model that is linear in X."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import null_space, orth
+
+from .._data.whitening import Whitening
+from .._numerics.arrays import Array
+from .estimate import ChiSquareTest, Estimate, wald
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Estimates whose covariance is ``factor @ factor.T``."""
+
+    values: Array
+    factor: Array
+    whitening: Whitening
+
+    def standard_errors(self, contrasts: Array | None = None) -> Array:
+        """Of each row of ``contrasts``, or of each coefficient; NaN where the data cannot tell."""
+        spread = self.factor if contrasts is None else contrasts @ self.factor
+        contrasts = np.eye(len(self.values)) if contrasts is None else contrasts
+        se = np.sqrt(np.einsum("ij,ij->i", spread, spread))
+        return np.where(self.whitening.estimable(contrasts), se, np.nan)
+
+    def contrast(self, contrasts: Array, critical: float) -> Estimate:
+        return wald(contrasts @ self.values, self.standard_errors(contrasts), critical)
+
+    def test(self, contrasts: Array) -> ChiSquareTest:
+        """Wald's test that every estimable combination of the rows of ``contrasts`` is 0."""
+        standard = contrasts / self.whitening.scale
+        lengths = np.linalg.norm(standard, axis=1)
+        span = orth((standard[lengths > 0] / lengths[lengths > 0, None]).T).T
+        outside = span @ self.whitening.null
+        # The added entry makes the tolerance absolute.
+        outside = np.block([[outside, np.zeros((len(span), 1))], [np.zeros(outside.shape[1]), 1]])
+        tested = null_space(outside.T, rcond=1e-5)[:-1].T @ span * self.whitening.scale
+        if len(tested) == 0:
+            raise ValueError(
+                "Nothing to test: these columns are constant, or other columns repeat them."
+            )
+        effects, _, rank, _ = np.linalg.lstsq(tested @ self.factor, tested @ self.values, 1e-7)
+        if rank < len(tested):
+            raise ValueError(
+                f"The covariance of these {len(tested)} coefficients is singular. There may be too "
+                "few clusters, or a coefficient that is fixed or has no finite estimate."
+            )
+        return ChiSquareTest.of(effects @ effects, len(tested))

@@ -1,0 +1,135 @@
+"""The covariance of θ and the solver's coefficients ψ, in factors that are never K × K."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from .._fitting.blocks import Block, DenseBlock, StackedBlock, TridiagonalBlock
+from .._fitting.fit import Fit
+from .._numerics.arrays import Array, chunks
+from .tridiagonal import inverse_diagonal, sandwich_diagonal
+
+#: For each of some linear functions gᵀθ, a row: its variance, and then its covariance with ψ.
+Moments = Array
+
+#: With interval censoring, the most thresholds whose variance is computed one by one.
+EXACT_THRESHOLDS = 1024
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """The errors are ψ and θ = A⁻¹ s − W ψ, where s is θ's score and W the ``coupling``.
+
+    In the model's own covariance s has variance A and is uncorrelated with ψ. In the sandwich
+    both come from each cluster's ``scores``.
+    """
+
+    block: Block
+    coupling: Array
+    #: R with Var(ψ) = R Rᵀ.
+    root: Array
+    #: U with Var(s) = UᵀU, and Cov(A⁻¹ s, ψ).
+    scores: Array | sparse.csr_array | None = None
+    leak: Array | None = None
+
+    @classmethod
+    def model_based(cls, fit: Fit) -> "Covariance":
+        information = fit.solution.last_step.information
+        return cls(information.block, information.coupling, information.root)
+
+    @classmethod
+    def sandwich(cls, fit: Fit, clusters: Array | None) -> "Covariance":
+        """With no small-sample factor. Without ``clusters``, each row is one."""
+        plain, step, likelihood = cls.model_based(fit), fit.solution.last_step, fit.likelihood
+        groups = cluster_sums(likelihood.weights, None if clusters is None else clusters[fit.rows])
+        scores = step.face.design.gather_by(step.terms.score, groups)
+        pairs = zip(step.terms.predictor_score, likelihood.matrices, strict=True)
+        by_coef = np.hstack([groups @ (score[:, None] * X) for score, X in pairs])
+        influence = (by_coef - scores @ plain.coupling) @ plain.root  # times rootᵀ, it is on ψ
+        values, vectors = np.linalg.eigh(influence.T @ influence)
+        return replace(
+            plain,
+            root=plain.root @ vectors * np.sqrt(np.maximum(values, 0.0)),
+            scores=scores if sparse.issparse(scores) else _reduced(scores),
+            leak=plain.block.solve(scores.T @ influence) @ plain.root.T,
+        )
+
+    def of_strata(self, strata: list[int]) -> "Covariance":
+        """The covariance of these strata's θ, one after another, and of ψ."""
+        if not isinstance(self.block, StackedBlock):
+            return self
+        blocks = [self.block.blocks[s] for s in strata]
+        places = np.r_[tuple(self.block.places[s] for s in strata)]
+        block = StackedBlock(blocks) if len(blocks) > 1 else blocks[0]
+        if self.scores is None or self.leak is None:
+            return Covariance(block, self.coupling[places], self.root)
+        scores = self.scores[:, places]
+        if all(isinstance(block, DenseBlock) for block in blocks):
+            scores = _reduced(sparse.csr_array(scores).toarray())
+        return Covariance(block, self.coupling[places], self.root, scores, self.leak[places])
+
+    @cached_property
+    def _with_coef(self) -> Array:
+        """Cov(θ, ψ)."""
+        return (0.0 if self.leak is None else self.leak) - self.coupling @ self.root @ self.root.T
+
+    def _times(self, g: Array) -> Array:
+        """Var(θ) g."""
+        product = self.block.solve(g)
+        if self.scores is not None and self.leak is not None:
+            product = self.block.solve(self.scores.T @ (self.scores @ product))
+            product -= self.leak @ (self.coupling.T @ g)
+        return product - self.coupling @ (self._with_coef.T @ g)
+
+    def moments(self, g: Array) -> Moments:
+        """For each column of g."""
+        return np.c_[np.einsum("ij,ij->j", g, self._times(g)), g.T @ self._with_coef]
+
+    def moments_in(self, basis: sparse.csc_array) -> Callable[[Array], Moments]:
+        """``moments(basis @ f)``, at a cost that no longer depends on the number of thresholds."""
+        pieces = chunks(basis.shape[1], basis.shape[0], 1 << 20)
+        variance = np.hstack([basis.T @ self._times(basis[:, part].toarray()) for part in pieces])
+        with_coef = basis.T @ self._with_coef
+        return lambda f: np.c_[np.einsum("ij,ij->j", f, variance @ f), f.T @ with_coef]
+
+    @cached_property
+    def threshold_moments(self) -> Moments:
+        """For each element of θ."""
+        if isinstance(self.block, TridiagonalBlock):
+            if self.leak is None:
+                own, shared = inverse_diagonal(self.block), self._with_coef
+            else:
+                own, shared = (
+                    sandwich_diagonal(self.block, self.scores),
+                    self._with_coef + self.leak,
+                )
+            return np.c_[own - np.einsum("ij,ij->i", self.coupling, shared), self._with_coef]
+
+        size = len(self.coupling)
+        k = np.arange(size)
+        if size > EXACT_THRESHOLDS:  # variances change fastest in the tails
+            half = np.geomspace(1, size / 2, EXACT_THRESHOLDS // 4).round().astype(int)
+            k = np.unique(np.r_[half - 1, size - half])
+        units = (np.arange(size)[:, None] == k[part] for part in chunks(len(k), size))
+        exact = np.concatenate([self.moments(unit.astype(float))[:, 0] for unit in units])
+        return np.c_[np.interp(np.arange(size), k, exact), self._with_coef]
+
+    def standard_error(self, moments: Moments, by_coef: Array) -> Array:
+        """Of the quantities with these moments in θ, and these rows of gradients by ψ."""
+        spread = by_coef @ self.root
+        variance = moments[:, 0] + 2 * np.einsum("ij,ij->i", moments[:, 1:], by_coef)
+        return np.sqrt(np.maximum(variance + np.einsum("ij,ij->i", spread, spread), 0.0))
+
+
+def _reduced(scores: Array) -> Array:
+    """A square U with the same UᵀU."""
+    return np.asarray(np.linalg.qr(scores, "r"))
+
+
+def cluster_sums(weights: Array, clusters: Array | None) -> sparse.csc_array:
+    """The (clusters, rows) matrix that takes weighted sums."""
+    rows = np.arange(len(weights) + 1)
+    return sparse.csc_array((weights, rows[:-1] if clusters is None else clusters, rows))

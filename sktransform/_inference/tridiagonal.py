@@ -1,0 +1,47 @@
+"""Diagonals of A⁻¹ and of the sandwich A⁻¹ UᵀU A⁻¹ for a tridiagonal A, in linear time.
+
+With r = −multipliers and D = diag(A⁻¹), the inverse is A⁻¹[j, k] = r_j ⋯ r_{k−1} · D_k for j ≤ k.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg.lapack import dtbtrs
+
+from .._fitting.blocks import TridiagonalBlock
+from .._numerics.arrays import Array
+
+
+def _forward(ratios: Array, x: Array) -> Array:
+    """y with y[k] = x[k] + ratios[k − 1] · y[k − 1]."""
+    return dtbtrs(np.c_[np.ones(len(x)), np.r_[-ratios, 0.0]].T, x, uplo="L", diag="U")[0]
+
+
+def _backward(ratios: Array, x: Array) -> Array:
+    """y with y[k] = x[k] + ratios[k] · y[k + 1]."""
+    return _forward(ratios[::-1], x[::-1])[::-1]
+
+
+def inverse_diagonal(block: TridiagonalBlock) -> Array:
+    return _backward(block.multipliers[: len(block.pivots) - 1] ** 2, 1 / block.pivots)
+
+
+def sandwich_diagonal(block: TridiagonalBlock, scores: sparse.csr_array) -> Array:
+    """Σ_c (A⁻¹ u_c)² over the rows u_c of ``scores``.
+
+    (A⁻¹ u_c)[k] = D_k a_c(k) + b_c(k), where a_c gathers the entries up to k and b_c those after
+    it. Between its entries a row's a and b only change by the common factor r. So Σ a², Σ ab and
+    Σ b² are running sums of what each entry changes.
+    """
+    D, size = inverse_diagonal(block), len(block.pivots)
+    r = np.abs(block.multipliers[: size - 1])
+    entries = scores.sorted_indices().tocoo()
+    k, u = entries.col, entries.data
+    decay = np.r_[0.0, np.cumsum(np.log(np.maximum(r, 1e-300)))][k]
+    ratios = np.exp(np.where(np.diff(entries.row) == 0, np.diff(decay), -np.inf))
+    a, b_before = _forward(ratios, u), _backward(ratios, u * D[k])
+    a_before, b = a - u, b_before - u * D[k]
+
+    aa = _forward(r**2, np.bincount(k, a**2 - a_before**2, size))
+    ab = np.cumsum(np.bincount(k, a * b - a_before * b_before, size))
+    bb = np.r_[r**2 * _backward(r**2, np.bincount(k, b_before**2 - b**2, size))[1:], 0.0]
+    return D**2 * aa + 2 * D * ab + bb
