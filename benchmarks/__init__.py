@@ -1,0 +1,1 @@
+"""Speed, accuracy and simulation studies. Each runs as ``python -m benchmarks.NAME``."""
