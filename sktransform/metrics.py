@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ._data.concordance import harrell_c
-from ._data.response import Response, read_response
 from ._data.weights import read_weights
 from ._distribution import scores
 from ._distribution.distribution import Distribution
@@ -47,7 +46,9 @@ def interval_log_likelihood(
     edges = np.asarray(edges, dtype=float)
     if edges.ndim != 1 or np.isnan(edges).any() or (edges[1:] <= edges[:-1]).any():
         raise ValueError("edges must be a strictly increasing list of numbers; try np.unique.")
-    by_row = scores.binned_log_likelihood(dist, _read(y, dist), edges[np.isfinite(edges)])
+    by_row = scores.binned_log_likelihood(
+        dist, scores.read_outcomes(y, dist), edges[np.isfinite(edges)]
+    )
     return _average(by_row, sample_weight)
 
 
@@ -56,7 +57,9 @@ def log_density(y: Any, dist: Distribution, sample_weight: ArrayLike | None = No
 
     A censored row, or one at a floor or a ceiling, counts with its log probability.
     """
-    return _average(scores.by_row(scores.log_density, dist, _read(y, dist)), sample_weight)
+    return _average(
+        scores.by_row(scores.log_density, dist, scores.read_outcomes(y, dist)), sample_weight
+    )
 
 
 def crps(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> float:
@@ -65,7 +68,7 @@ def crps(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> 
     For ordered labels the unit is one level, which gives the ranked probability score. A
     censored y is refused.
     """
-    return _average(scores.by_row(scores.crps, dist, _read(y, dist)), sample_weight)
+    return _average(scores.by_row(scores.crps, dist, scores.read_outcomes(y, dist)), sample_weight)
 
 
 def concordance(y: Any, dist: Distribution, sample_weight: ArrayLike | None = None) -> float:
@@ -74,16 +77,8 @@ def concordance(y: Any, dist: Distribution, sample_weight: ArrayLike | None = No
     Rows are ranked by their medians. A tie counts a half, and a pair has the product of its
     rows' weights.
     """
-    response = _read(y, dist)
+    response = scores.read_outcomes(y, dist)
     return harrell_c(scores.ranking(dist), response, read_weights(sample_weight, len(dist)))
-
-
-def _read(y: Any, dist: Distribution) -> Response:
-    if not isinstance(dist, Distribution):
-        raise TypeError(f"dist must come from predict_distribution; got {type(dist).__name__}.")
-    if len(dist.shape) != 1:
-        raise ValueError(f"dist must have one distribution a row; got shape {dist.shape}.")
-    return read_response(y, dist._model.labels, len(dist))
 
 
 def _average(by_row: Array, sample_weight: ArrayLike | None) -> float:

@@ -70,8 +70,7 @@ class Distribution:
     @property
     def linear_predictor(self) -> Array:
         """xβ."""
-        stratum = 0 if self._rows.stratum is None else self._rows.stratum[self._index]
-        return self._model.uncentered(self._rows.shift[self._index], stratum)
+        return self._model.uncentered(self._rows.shift[self._index], self._stratum)
 
     def cdf(self, y: ArrayLike) -> Array:
         """P(Y ≤ y). Calling the distribution does the same."""
@@ -224,6 +223,13 @@ class Distribution:
         if self._model.one_h:
             return f(Batch(self._model, self._rows, self._index), self._read(y))[()]
         return self._each(f, self._read(y))
+
+    @property
+    def _stratum(self) -> Array | int:
+        return 0 if self._rows.stratum is None else self._rows.stratum[self._index]
+
+    def _transformation(self, y: ArrayLike) -> Array:
+        return self._each(lambda b, y: self._model.uncentered(b.h.at(y), b.number), self._read(y))
 
     def _z(self, y: ArrayLike) -> Array:
         return self._broadcast(lambda batch, y: batch.z(batch.h.at(y)), y)

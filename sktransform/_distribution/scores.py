@@ -1,14 +1,24 @@
 """How well each row's distribution predicts its outcome."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .._data.ranks import resolution
-from .._data.response import Response
+from .._data.response import Response, read_response
 from .._numerics.arrays import Array
 from .batch import Batch
 from .distribution import Distribution
+
+
+def read_outcomes(y: Any, dist: Distribution) -> Response:
+    """One outcome for each distribution."""
+    if not isinstance(dist, Distribution):
+        raise TypeError(f"dist must come from predict_distribution; got {type(dist).__name__}.")
+    if len(dist.shape) != 1:
+        raise ValueError(f"dist must have one distribution a row; got shape {dist.shape}.")
+    return read_response(y, dist._model.labels, len(dist))
 
 
 def by_row(f: Callable[[Batch, Response], Array], dist: Distribution, response: Response) -> Array:

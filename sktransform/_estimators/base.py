@@ -15,12 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 from .._bases.steps import StepFunction
 from .._data.bins import bin_edges
 from .._data.labels import declared_labels
-from .._data.response import read_response
 from .._data.sample import Sample
 from .._data.weights import read_weights
 from .._distribution.distribution import Distribution, read_probabilities, read_values
 from .._distribution.model import Model, Rows
-from .._distribution.scores import binned_log_likelihood
+from .._distribution.scores import binned_log_likelihood, read_outcomes
 from .._fitting.fit import Fit, Planner, Settings, fit
 from .._inference.covariance import Covariance
 from .._inference.estimate import Estimate, mapped
@@ -198,7 +197,7 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         the scores of both estimators and of all their settings can be compared.
         """
         dist = self.predict_distribution(X)
-        response = read_response(y, self._model.labels, len(dist))
+        response = read_outcomes(y, dist)
         by_row = binned_log_likelihood(dist, response, self.bin_edges_)
         return float(np.average(by_row, weights=read_weights(sample_weight, len(dist))))
 
@@ -211,8 +210,7 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         check_is_fitted(self)
         model = self._model
         if X is not None:
-            dist = self.predict_distribution(X)
-            return dist._each(lambda b, y: model.uncentered(b.h.at(y), b.number), dist._read(y))
+            return self.predict_distribution(X)._transformation(y)
         if not model.one_h:
             raise ValueError("With strata or varying, h depends on the row: pass X as well.")
         return model.uncentered(model.strata[0].h.at(read_values(y, model.labels)), 0)

@@ -1,0 +1,61 @@
+"""Score tests of the shift assumption.
+
+The alternative for column j replaces h(y) by h(y) · (1 + δ x_j), so its effect changes steadily
+along the latent scale. For the cloglog link that is the usual test of a trend in a hazard ratio,
+with the log cumulative hazard as the time scale.
+"""
+
+import numpy as np
+
+from .._data.sample import Sample
+from .._fitting.fit import Fit
+from .._fitting.terms import along
+from .._numerics.arrays import Array
+from .covariance import cluster_sums
+from .estimate import ChiSquareTest
+
+
+def shift_tests(fit: Fit, sample: Sample, columns: Array) -> list[ChiSquareTest]:
+    """One test for each of these columns, and last one for all together."""
+    scores, raw = _efficient_scores(fit, sample, columns)
+    weights = fit.likelihood.weights
+    if sample.robust:
+        clusters = None if sample.clusters is None else sample.clusters[fit.rows]
+        spread = cluster_sums(weights, clusters) @ scores
+    else:
+        spread = np.sqrt(weights)[:, None] * scores
+    # In units of the raw score, a direction that the model already has shows as a tiny variance.
+    size = np.sqrt(weights @ raw**2) + 1e-100
+    total, variance = weights @ scores / size, spread.T @ spread / np.outer(size, size)
+
+    def test(which: list[int]) -> ChiSquareTest:
+        values, vectors = np.linalg.eigh(variance[np.ix_(which, which)])
+        kept = values > 1e-9
+        if not kept.any():
+            return ChiSquareTest(np.nan, 0, np.nan)
+        return ChiSquareTest.of(
+            np.sum((total[which] @ vectors[:, kept]) ** 2 / values[kept]), kept.sum()
+        )
+
+    every = list(range(len(columns)))
+    return [*(test([j]) for j in every), test(every)]
+
+
+def _efficient_scores(fit: Fit, sample: Sample, columns: Array) -> tuple[Array, Array]:
+    """Each row's score for each δ with, and without, what θ and the coefficients absorb."""
+    likelihood, (face, terms, information, *_) = fit.likelihood, fit.solution.last_step
+    X = (sample.X - fit.predictors.means[sample.stratum])[fit.rows][:, columns]
+    X[:, np.isin(columns, sample.roles.varying)] = 0.0
+    direction, weights = face.design.ends(face.theta), likelihood.weights
+    score, cross, _ = along(terms, direction, face.design.segments)
+    with_theta = face.design.cross(weights * cross, X)
+    pairs = zip(weights * (terms.cross * direction).sum(axis=1), likelihood.matrices, strict=True)
+    with_coef = np.vstack([(M.T * mixed) @ X for mixed, M in pairs])
+
+    raw = score[:, None] * X
+    absorbed = np.empty_like(raw)
+    for j in range(len(columns)):
+        theta, coef, _ = information.solve(with_theta[:, j], with_coef[:, j])
+        absorbed[:, j] = (terms.score * face.design.ends(theta)).sum(axis=0)
+        absorbed[:, j] += (terms.predictor_score * likelihood.predictors(coef)).sum(axis=0)
+    return raw - absorbed, raw

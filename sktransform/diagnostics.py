@@ -1,0 +1,181 @@
+"""Checks of a fitted model: its residuals, its link and its assumption of a shift.
+
+Examples
+--------
+>>> from sklearn.datasets import load_diabetes
+>>> from sktransform import CPMRegressor, diagnostics
+>>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+>>> model = CPMRegressor().fit(X, y)
+>>> diagnostics.probability_scale_residuals(y, model.predict_distribution(X))[:3].round(2)
+array([-0.64,  0.24, -0.41])
+>>> diagnostics.compare_links(model, X, y).names[0]
+'cloglog'
+>>> diagnostics.shift_test(model, X, y).names[-1]
+'(all)'
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtrc
+from sklearn.base import clone
+
+from ._data.roles import find_columns
+from ._distribution import effects, scores
+from ._distribution.distribution import Distribution, read_values
+from ._estimators.base import TransformationRegressor
+from ._estimators.unwrap import unwrap
+from ._inference.estimate import Estimate, critical_value, wald
+from ._inference.shift_test import shift_tests
+from ._inference.table import Table
+from ._links import LINKS
+from ._numerics.arrays import Array
+
+__all__ = [
+    "compare_links",
+    "probability_integral_transform",
+    "probability_scale_residuals",
+    "shift_test",
+    "varying_effect",
+]
+
+#: The links that belong to the log-gamma family of Genter and Farewell.
+_LOG_GAMMA = ("probit", "cloglog", "loglog")
+
+
+def probability_scale_residuals(y: Any, dist: Distribution) -> Array:
+    """P(Y < y) − P(Y > y) for each row, between −1 and 1.
+
+    Under the model they have mean 0 at every x, and for a continuous y they are uniform. For a
+    censored row, "below" and "above" refer to its whole interval.
+    """
+    return _probability_range(y, dist).sum(axis=1) - 1
+
+
+def probability_integral_transform(y: Any, dist: Distribution, random_state: Any = None) -> Array:
+    """F(y | x) for each row, which is uniform under the model.
+
+    For an atom, a tie or a censored row it is drawn uniformly from the row's stretch of F.
+    """
+    low, high = _probability_range(y, dist).T
+    return low + np.random.default_rng(random_state).random(len(low)) * (high - low)
+
+
+def _probability_range(y: Any, dist: Distribution) -> Array:
+    return scores.by_row(scores.probability_range, dist, scores.read_outcomes(y, dist))
+
+
+def compare_links(
+    fitted: Any,
+    X: Any,
+    y: Any,
+    links: Sequence[str] = tuple(LINKS),
+    sample_weight: ArrayLike | None = None,
+) -> Table:
+    """Refit with each link, and list them by log-likelihood, the best first.
+
+    Parameters
+    ----------
+    fitted : estimator
+        A fitted regressor, pipeline or search. It is not changed.
+    X, y, sample_weight
+        Its training data.
+    links : list of str
+
+    Returns
+    -------
+    Table
+        ``log_likelihood``, ``deviance`` (twice the gap to the best link) and ``p``. Probit,
+        cloglog and loglog are members of a family with one parameter, so twice the gap to the
+        best of these three gives a conservative χ² test with one degree of freedom (Genter and
+        Farewell). The other links have no p-value, nor has a fit that is penalised, clustered or
+        weighted by other than counts.
+    """
+    inner = unwrap(fitted, TransformationRegressor)
+    X = inner.transform(X)
+    fits = [clone(inner.model).set_params(link=link).fit(X, y, sample_weight) for link in links]
+    fits.sort(key=lambda fit: -fit.log_likelihood_)
+    values = np.array([fit.log_likelihood_ for fit in fits])
+    objection = inner.model._report.objection or fits[0]._report.objection
+    tested = np.array([fit.link in _LOG_GAMMA and not objection for fit in fits])
+    gaps = np.where(tested, values.max(where=tested, initial=-np.inf) - values, np.nan)
+    note = "p tests a link against the best of probit, cloglog and loglog, and is conservative."
+    return Table(
+        [fit.link for fit in fits],
+        {"log_likelihood": values, "deviance": 2 * (values[0] - values), "p": chdtrc(1, 2 * gaps)},
+        notes=[f"No p-values, since {objection}." if objection else note],
+    )
+
+
+def shift_test(
+    fitted: Any,
+    X: Any,
+    y: Any,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+) -> Table:
+    """Test, for each column, that its effect is the same at every y.
+
+    That is proportional odds for the logit link, and proportional hazards for cloglog. It is a
+    score test of a steady trend in the effect along h(y), with an empirical variance. A small p
+    suggests ``varying``, ``scale`` or ``strata`` for the column, or another link.
+
+    Parameters
+    ----------
+    fitted : estimator
+        A fitted regressor, pipeline or search. It is not changed.
+    X, y, sample_weight, clusters
+        Its training data.
+
+    Returns
+    -------
+    Table
+        ``statistic``, ``df`` and ``p`` for each column, and last for all together. A column that
+        is constant or already varying has NaN.
+    """
+    inner = unwrap(fitted, TransformationRegressor)
+    refit = clone(inner.model)
+    sample, fit = refit._fit(inner.transform(X), y, sample_weight, clusters)
+    if refit._report.problem:
+        raise ValueError(f"The test needs a converged fit. {refit._report.problem}")
+    if len(fit.cells) == 2:
+        raise ValueError("y has only two levels, so an effect cannot change with it.")
+    if inner.model._report.robust and not sample.robust:
+        raise ValueError("The fit had clusters or sample_weight. Pass them to shift_test too.")
+    statistic, df, p = np.array(shift_tests(fit, sample, sample.roles.free)).T
+    return Table(
+        [*inner.names()[sample.roles.free], "(all)"],
+        {"statistic": statistic, "df": df, "p": p},
+        notes=["A small p means that the column's effect changes with y."],
+    )
+
+
+def varying_effect(
+    fitted: Any,
+    column: str | int,
+    y: ArrayLike,
+    stratum: Any = None,
+    confidence_level: float = 0.95,
+) -> Estimate:
+    """The coefficient of a ``varying`` column at each y, with pointwise confidence limits.
+
+    It has the sign and units of ``coef_``: one unit of the column lowers G[F(y | x)] by this much.
+    It is NaN where F(y | x) is 0 or 1. A stratified model needs the ``stratum``.
+    """
+    inner = unwrap(fitted, TransformationRegressor)
+    model, names, strata = (
+        inner.model._model,
+        inner.names(),
+        getattr(inner.model, "strata_", [None]),
+    )
+    [position] = find_columns([column], names, "column")
+    if position not in model.predictors.roles.varying:
+        raise ValueError(f"Column {names[position]!r} is not among the model's varying columns.")
+    if stratum not in strata:
+        raise ValueError(f"stratum must be one of {strata}; got {stratum!r}.")
+    points = read_values(y, model.labels)
+    effect, se = effects.varying_effect(model, strata.index(stratum), position, points.ravel())
+    effect, se = effect.reshape(points.shape)[()], se.reshape(points.shape)[()]
+    return wald(effect, se, critical_value(confidence_level))

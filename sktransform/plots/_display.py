@@ -1,0 +1,82 @@
+"""What all displays share: drawing curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from .._numerics.arrays import Array
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "line": {},
+    "steps": {"drawstyle": "steps-post"},
+    "points": {"linestyle": "none", "marker": ".", "alpha": 0.4},
+    "marks": {"linestyle": "none", "marker": "o"},
+    "trend": {"color": "black"},
+    "guide": {"color": "grey", "linestyle": "--", "linewidth": 1},
+}
+
+
+class Curve(NamedTuple):
+    x: Array
+    y: Array
+    style: Literal["line", "steps", "points", "marks", "trend", "guide"] = "line"
+    name: str | None = None
+    #: The lower and upper confidence limits.
+    band: tuple[Array, Array] | None = None
+
+
+@dataclass
+class Display:
+    """Curves with axis titles. ``xticks`` and ``yticks`` label the positions 0, 1, 2, …
+
+    Attributes
+    ----------
+    ax_, figure_, lines_
+        The matplotlib objects, after ``plot``.
+    """
+
+    curves: list[Curve]
+    xlabel: str
+    ylabel: str
+    xticks: Sequence[Any] | Array | None = None
+    yticks: Sequence[Any] | Array | None = None
+
+    def plot(self, ax: Any = None, **line_kw: Any) -> Self:
+        """Draw on ``ax``, or on a new figure. ``line_kw`` goes to matplotlib's ``plot``."""
+        try:
+            import matplotlib.pyplot as plt
+        except ImportError as error:
+            raise ImportError("Plots need matplotlib: run `pip install matplotlib`.") from error
+
+        self.ax_ = ax = plt.subplots(layout="constrained")[1] if ax is None else ax
+        self.figure_, self.lines_ = ax.figure, [_draw(ax, curve, line_kw) for curve in self.curves]
+        ax.set(xlabel=_plain(self.xlabel), ylabel=_plain(self.ylabel))
+        for axis, ticks in (ax.xaxis, self.xticks), (ax.yaxis, self.yticks):
+            if ticks is not None:
+                axis.set_ticks(range(len(ticks)), [_plain(tick) for tick in ticks])
+        if any(curve.name for curve in self.curves):
+            ax.legend()
+        return self
+
+
+def _draw(ax: Any, curve: Curve, line_kw: dict[str, Any]) -> Any:
+    style = _STYLES[curve.style] | ({} if curve.style in ("trend", "guide") else line_kw)
+    (line,) = ax.plot(curve.x, curve.y, **{"label": curve.name and _plain(curve.name)} | style)
+    if curve.band is not None:
+        # A limit that censoring hides runs to the highest value drawn.
+        values = np.r_[curve.y, *curve.band]
+        finite = values[np.isfinite(values)]
+        low, high = np.clip(curve.band, finite.min(initial=np.inf), finite.max(initial=-np.inf))
+        if curve.style == "marks":
+            ax.vlines(curve.x, low, high, color=line.get_color())
+        else:
+            step = "post" if curve.style == "steps" else None
+            ax.fill_between(curve.x, low, high, step=step, color=line.get_color(), alpha=0.2, lw=0)
+    return line
+
+
+def _plain(text: Any) -> str:
+    """Keep matplotlib from reading dollar signs as mathematics."""
+    return str(text).replace("$", r"\$")

@@ -1,0 +1,123 @@
+"""Displays with y on the horizontal axis."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from .._bases.steps import StepFunction
+from .._distribution.model import Model
+from .._estimators.base import TransformationRegressor
+from .._estimators.unwrap import unwrap
+from .._numerics.arrays import Array
+from ..diagnostics import varying_effect
+from ._display import Curve, Display
+
+_POINTS = 400
+
+
+def _grid(model: Model, stratum: int) -> tuple[Array, Array, Any]:
+    """Positions across the training y, the values or labels there, and the style that suits h."""
+    h = model.strata[stratum].h
+    if isinstance(h, StepFunction):
+        x = np.unique(h.values)
+        if len(x) > 5 * _POINTS:  # evenly in rank, and evenly in y for a long tail
+            by_value = np.searchsorted(x, np.linspace(x[0], x[-1], _POINTS))
+            x = x[np.union1d(np.arange(0, len(x), len(x) // _POINTS), by_value)]
+        return x, x if model.labels is None else model.labels[x.astype(int)], "steps"
+    even = np.linspace(*h.span, _POINTS)
+    heights = h.at(even)[np.isfinite(h.at(even))]
+    x = np.union1d(even, np.clip(h.inverse(np.linspace(heights[0], heights[-1], _POINTS)), *h.span))
+    return x, x, "line"
+
+
+def _row_names(names: Sequence[str] | None, n_rows: int) -> list[str]:
+    if n_rows > 20:
+        raise ValueError(f"X has {n_rows} rows, and each gets a curve. Pass at most 20.")
+    if names is not None and len(names) != n_rows:
+        raise ValueError(f"names has {len(names)} entries, but X has {n_rows} rows.")
+    return [f"row {i}" for i in range(n_rows)] if names is None else list(names)
+
+
+class TransformationDisplay(Display):
+    """The fitted h(y)."""
+
+    @classmethod
+    def from_estimator(
+        cls,
+        fitted: Any,
+        X: Any = None,
+        *,
+        names: Sequence[str] | None = None,
+        ax: Any = None,
+        **line_kw: Any,
+    ) -> Self:
+        """Draw h for each stratum at the average row, or for each row of X under its name."""
+        inner = unwrap(fitted, TransformationRegressor)
+        model, curves = inner.model._model, []
+        if X is None:
+            strata = getattr(inner.model, "strata_", [type(inner.model).__name__])
+            for k, name in enumerate(strata if names is None else _row_names(names, len(strata))):
+                x, _, style = _grid(model, k)
+                h = model.uncentered(model.strata[k].h.at(x), k)
+                curves.append(Curve(x, h, style, str(name)))
+        else:
+            dist = inner.model.predict_distribution(inner.transform(X))
+            for row, name in zip(dist, _row_names(names, len(dist)), strict=True):
+                x, y, style = _grid(model, int(row._stratum))
+                curves.append(Curve(x, row._transformation(y), style, name))
+        return cls(curves, "y", "h(y)", model.labels).plot(ax, **line_kw)
+
+
+class CDFDisplay(Display):
+    """Predicted CDFs, with pointwise confidence bands."""
+
+    @classmethod
+    def from_estimator(
+        cls,
+        fitted: Any,
+        X: Any,
+        *,
+        survival: bool = False,
+        names: Sequence[str] | None = None,
+        confidence_level: float = 0.95,
+        ax: Any = None,
+        **line_kw: Any,
+    ) -> Self:
+        """Draw P(Y ≤ y), or P(Y > y) if ``survival``, for each row of X under its name."""
+        inner = unwrap(fitted, TransformationRegressor)
+        dist, curves = inner.model.predict_distribution(inner.transform(X)), []
+        for row, name in zip(dist, _row_names(names, len(dist)), strict=True):
+            x, y, style = _grid(dist._model, int(row._stratum))
+            estimate, _, low, high = (row.sf_ci if survival else row.cdf_ci)(y, confidence_level)
+            curves.append(Curve(x, estimate, style, name, (low, high)))
+        label = "P(Y > y)" if survival else "P(Y ≤ y)"
+        return cls(curves, "y", label, dist._model.labels).plot(ax, **line_kw)
+
+
+class VaryingEffectDisplay(Display):
+    """The effect of a ``varying`` column along y, with its pointwise confidence band."""
+
+    @classmethod
+    def from_estimator(
+        cls,
+        fitted: Any,
+        column: str | int,
+        *,
+        confidence_level: float = 0.95,
+        ax: Any = None,
+        **line_kw: Any,
+    ) -> Self:
+        """Draw the effect in each stratum. The dashed line is no effect."""
+        inner = unwrap(fitted, TransformationRegressor)
+        model, curves = inner.model._model, []
+        for k, stratum in enumerate(getattr(inner.model, "strata_", [None])):
+            x, y, style = _grid(model, k)
+            effect, _, low, high = varying_effect(fitted, column, y, stratum, confidence_level)
+            name = None if stratum is None else str(stratum)
+            curves.append(
+                Curve(x, effect, "marks" if style == "steps" else style, name, (low, high))
+            )
+        curves.append(Curve(x[[0, -1]], np.zeros(2), "guide"))
+        label = f"effect of {column if isinstance(column, str) else inner.names()[column]}"
+        return cls(curves, "y", label, model.labels).plot(ax, **line_kw)

@@ -1,0 +1,97 @@
+"""Displays of residuals."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+from sklearn.base import clone
+
+from .._estimators.base import TransformationRegressor
+from .._estimators.cpm import CPMRegressor
+from .._estimators.functions import predict_distribution
+from .._estimators.unwrap import unwrap
+from .._numerics.arrays import Array
+from ..diagnostics import probability_integral_transform, probability_scale_residuals
+from ._columns import RawTable
+from ._display import Curve, Display
+
+
+class QQDisplay(Display):
+    """Quantile residuals, Φ⁻¹ of the probability integral transform, against normal quantiles."""
+
+    @classmethod
+    def from_estimator(
+        cls,
+        fitted: Any,
+        X: Any,
+        y: Any,
+        *,
+        name: str | None = None,
+        random_state: Any = 0,
+        ax: Any = None,
+        **line_kw: Any,
+    ) -> Self:
+        """Under the model the points follow the dashed line. Atoms are randomised."""
+        uniform = probability_integral_transform(y, predict_distribution(fitted, X), random_state)
+        expected = ndtri(np.arange(0.5, len(uniform)) / len(uniform))
+        observed = ndtri(np.clip(np.sort(uniform), 1e-10, 1 - 1e-10))
+        ends = expected[[0, -1]]
+        curves = [Curve(expected, observed, "points", name), Curve(ends, ends, "guide")]
+        return cls(curves, "normal quantile", "quantile residual").plot(ax, **line_kw)
+
+
+class ResidualDisplay(Display):
+    """Probability-scale residuals against a covariate, with their local mean."""
+
+    @classmethod
+    def from_estimator(
+        cls,
+        fitted: Any,
+        X: Any,
+        y: Any,
+        feature: str | int,
+        *,
+        partial: bool = False,
+        sample_weight: ArrayLike | None = None,
+        ax: Any = None,
+        **line_kw: Any,
+    ) -> Self:
+        """A bend in the local mean says that ``feature``, a raw column of X, enters wrongly.
+
+        With ``partial=True`` it is a partial regression plot, which shows what the feature adds:
+        y's residuals from a refit without the feature, against the feature's own residuals from
+        a CPM on the other columns. ``sample_weight`` goes to those two fits.
+        """
+        inner, table = unwrap(fitted, TransformationRegressor), RawTable(X, feature)
+        x, model, known = table.x, inner.model, ~np.isnan(table.x)
+        rows = inner.transform(table.without_feature() if partial else X)
+        xlabel, ticks = table.name, table.ticks
+        if partial:
+            model = clone(model).fit(rows, y, sample_weight)
+            others = model._rows(rows)
+            columns = others.X[known]
+            if others.stratum is not None:
+                columns = np.c_[columns, others.stratum[known, None] == np.unique(others.stratum)]
+            weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+            dist = CPMRegressor().fit(columns, x[known], weights).predict_distribution(columns)
+            x = x.copy()
+            x[known] = probability_scale_residuals(x[known], dist)
+            xlabel, ticks = f"residual of {table.name}", None
+        residuals = probability_scale_residuals(y, model.predict_distribution(rows))[known]
+        x = x[known]
+        guide = Curve(np.array([x.min(), x.max()]), np.zeros(2), "guide")
+        curves = [Curve(x, residuals, "points"), guide, Curve(*_local_mean(x, residuals), "trend")]
+        return cls(curves, xlabel, "probability-scale residual", ticks).plot(ax, **line_kw)
+
+
+def _local_mean(x: Array, y: Array) -> tuple[Array, Array]:
+    """Kernel means of x and y along the ranks of x, or the mean at each of a few values."""
+    values, member, counts = np.unique(x, return_inverse=True, return_counts=True)
+    totals = np.bincount(member, y)
+    if len(values) <= 10:
+        return values, totals / counts
+    rank = (np.cumsum(counts) - counts / 2) / len(x)
+    kernels = (np.exp(-0.5 * ((rank - at) / 0.07) ** 2) for at in np.linspace(0, 1, 40))
+    sums = np.array([[k @ (counts * values), k @ totals, k @ counts] for k in kernels]).T
+    return sums[0] / sums[2], sums[1] / sums[2]

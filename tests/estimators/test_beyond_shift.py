@@ -1,0 +1,178 @@
+"""Strata, varying effects, scale and offsets."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from reference_cases import DATA, FOLDER, NEW_X, RESPONSES, X
+from scipy import optimize, sparse, stats
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from sktransform import CPMRegressor, MLTRegressor, contrast, metrics
+
+CLM = json.loads((FOLDER / "ordinal.json").read_text())["cases"]
+TEXT = X.assign(x1=np.where(X.x1 == 1, "treated", "control"))
+
+
+@pytest.mark.parametrize("case", CLM, ids=lambda case: str(case["arguments"]))
+def test_matches_clm(case):
+    model = CPMRegressor(**case["arguments"]).fit(X, DATA.y_ordinal)
+    table = model.summary().to_frame()
+    assert_allclose(model.log_likelihood_, case["loglik"], atol=1e-7)
+    assert model.summary().likelihood_ratio.df == case["df"] - (8 if model.strata else 4)
+    for ours, theirs in [
+        (table.coef[list(case["coef"])], list(case["coef"].values())),
+        (table.se[list(case["se"])], list(case["se"].values())),
+        (getattr(model, "scale_coef_", []), case["scale_coef"]),
+        (getattr(model, "scale_coef_se_", []), case["scale_se"]),
+        (model.predict_distribution(NEW_X).level_probabilities(), case["probabilities"]),
+    ]:
+        assert_allclose(ours, theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+def test_strata_alone_are_separate_fits(Model, response):
+    y, column = np.asarray(RESPONSES[response]), TEXT[["x1"]]
+    model, total = Model(strata="x1").fit(column, y), 0
+    assert model.strata_ == ["control", "treated"]
+    for label in model.strata_:
+        rows = (column.x1 == label).to_numpy()
+        alone = Model().fit(np.ones((rows.sum(), 1)), y[rows])
+        ours, theirs = (
+            model.predict_distribution(column[rows][:1]),
+            alone.predict_distribution([[1]]),
+        )
+        assert_allclose(ours.mean_ci(), theirs.mean_ci(), rtol=1e-6)
+        assert_allclose(ours.ppf_ci(0.37), theirs.ppf_ci(0.37), rtol=1e-6)
+        assert_allclose(
+            model.transformation(4, column[rows][:1]), alone.transformation(4), 1e-6, 1e-8
+        )
+        total += alone.log_likelihood_
+    assert_allclose(model.log_likelihood_, total)
+
+
+def test_strata_in_any_container(Model):
+    expected = Model(strata="x1").fit(X, DATA.y)
+    assert (expected.coef_[0], np.isnan(expected.coef_se_[0])) == (0, True)
+    for table in [
+        TEXT,
+        TEXT.astype({"x1": "category"}).set_index(X.index[::-1]),
+        pl.DataFrame({name: column.tolist() for name, column in TEXT.items()}),
+        TEXT.to_numpy(),
+        TEXT.to_numpy().tolist(),
+        sparse.coo_array(X),
+    ]:
+        assert_allclose(Model(strata=[0]).fit(table, DATA.y).predict(table), expected.predict(X))
+
+
+def test_several_strata_columns_are_crossed(Model):
+    table = TEXT.assign(high=X.x3 > 0)
+    model = Model(strata=["x1", "high"]).fit(table, DATA.y)
+    assert model.strata_ == list(product(["control", "treated"], [False, True]))
+    single = X.assign(x1=2 * X.x1 + (X.x3 > 0))
+    assert_allclose(model.predict(table), Model(strata="x1").fit(single, DATA.y).predict(single))
+
+
+def test_order_one_probit_with_a_scale_is_heteroscedastic_regression():
+    def loss(p):
+        return (
+            -stats.norm(p[0] + X @ p[1:4], np.exp(p[4] + X[["x1", "x2"]] @ p[5:]))
+            .logpdf(DATA.y)
+            .sum()
+        )
+
+    best = optimize.minimize(loss, np.r_[4, np.zeros(6)], jac="3-point")
+    model = MLTRegressor("probit", 1, warp="identity", scale=["x1", "x2"]).fit(X, DATA.y)
+    assert_allclose(model.log_likelihood_, -best.fun, rtol=1e-10)
+    assert_allclose(
+        np.r_[model.coef_, model.scale_coef_],
+        np.r_[best.x[1:4] / np.exp(best.x[4]), best.x[5:]],
+        1e-5,
+    )
+    dist, sigma = model.predict_distribution(X), np.exp(best.x[4] + X[["x1", "x2"]] @ best.x[5:])
+    assert_allclose([dist.mean(), dist.std()], [best.x[0] + X @ best.x[1:4], sigma], 1e-5, 1e-5)
+    z = (model.transformation(DATA.y) - dist.linear_predictor) / np.exp(
+        X[["x1", "x2"]] @ model.scale_coef_
+    )
+    assert_allclose(dist.cdf(DATA.y), stats.norm.cdf(z))
+
+
+def test_a_scale_column_far_from_zero(Model):
+    far = X.assign(x2=X.x2 + 2000)
+    assert_allclose(
+        Model(scale="x2").fit(far, DATA.y).predict(far), Model(scale="x2").fit(X, DATA.y).predict(X)
+    )
+
+
+def test_an_offset_reaches_predictions_and_scores(Model):
+    free = Model().fit(X, DATA.y)
+    table = X.assign(x2=X.x2 * free.coef_[1])
+    fixed = Model(offset="x2").fit(table, DATA.y)
+    assert_allclose(fixed.coef_, [free.coef_[0], 1, free.coef_[2]])
+    assert_allclose(fixed.predict(table), free.predict(X))
+    assert_allclose(fixed.score(table, DATA.y), free.score(X, DATA.y))
+    assert fixed.summary().names == ["x1", "x3"]
+    assert "Offset: x2" in str(fixed.summary())
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+def test_all_roles_together_with_weights_and_clusters(response, rng):
+    table, y = TEXT.assign(exposure=rng.normal(size=300) / 5), np.asarray(RESPONSES[response])
+    model = MLTRegressor(order=3, strata="x1", varying="x2", scale="x3", offset="exposure")
+    rows = X.index.repeat(DATA.weight)
+    copied = model.fit(table.iloc[rows], y[rows], clusters=DATA.cluster[rows]).predict_distribution(
+        table[:9]
+    )
+    weighted = model.fit(table, y, DATA.weight, DATA.cluster).predict_distribution(table[:9])
+    assert_allclose(weighted.mean_ci(), copied.mean_ci(), rtol=1e-5)
+    assert_allclose(weighted.ppf_ci(0.5), copied.ppf_ci(0.5), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "roles", [{"varying": ["x2", "x3"]}, {"varying": "x2", "scale": "x3"}], ids=str
+)
+def test_distributions_stay_valid_outside_the_training_range(Model, roles):
+    y = DATA.y_ordinal if Model is CPMRegressor else DATA.y
+    far = pd.DataFrame(product([0], [-9, 0.3, 9], [-2, 2]), columns=X.columns)
+    dist = Model("probit", **roles).fit(X, y).predict_distribution(far)
+    assert (np.diff(dist[:, None].cdf(np.linspace(-5, 60, 2000))) >= -1e-15).all()
+    z = np.linspace(-9, 9, 100_001)
+    values, mass = (
+        dist[:, None].ppf(stats.norm.cdf(z).clip(1e-15, 1 - 1e-15)),
+        stats.norm.pdf(z) * (z[1] - z[0]),
+    )
+    assert_allclose(dist.mean(), values @ mass, rtol=2e-4)
+    assert_allclose(dist.mean(upper=3.5), np.minimum(values, 3.5) @ mass, rtol=2e-4)
+    crps = 2 * ((values - 3.5) * ((values > 3.5) - stats.norm.cdf(z))) @ mass
+    assert_allclose(metrics.crps([3.5] * 6, dist), crps.mean(), rtol=2e-4)
+
+
+def test_concordance_sees_the_strata(Model):
+    dist = Model(strata="x1").fit(X[["x1"]], DATA.y).predict_distribution(X[["x1"]])
+    shifted = Model().fit(X[["x1"]], DATA.y).predict_distribution(X[["x1"]])
+    assert metrics.concordance(DATA.y, dist) == metrics.concordance(DATA.y, shifted) > 0.55
+
+
+def test_errors(Model):
+    model = Model(strata="x1").fit(TEXT, DATA.y)
+    encoder = make_column_transformer((OneHotEncoder(), ["x1"]), remainder="passthrough")
+    for call, message in [
+        (lambda: model.predict(TEXT.assign(x1="placebo")), "Stratum 'placebo' was not in"),
+        (lambda: model.predict(TEXT.assign(x1=None)), "missing value at row 0"),
+        (lambda: model.predict(TEXT[["x2", "x1", "x3"]]), "same order"),
+        (lambda: model.transformation(3), "pass X"),
+        (lambda: contrast(model, TEXT[:1], TEXT), "different strata"),
+        (lambda: Model(strata="x2").fit(X, DATA.y), "1 sample.*in stratum"),
+        (lambda: Model(strata="x1", varying="x1").fit(X, DATA.y), "both strata and varying"),
+        (lambda: Model(scale=[3]).fit(X, DATA.y), "names column 3, but X has 3"),
+        (lambda: make_pipeline(encoder, Model(scale="age")).fit(TEXT, DATA.y), "set_output"),
+        (lambda: CPMRegressor(varying="x1").fit(X, DATA.y), "got 300.*MLTRegressor"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()

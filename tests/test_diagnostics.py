@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from reference_cases import DATA, RESPONSES, X, assert_close, cases, fit
+from scipy import stats
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sktransform import CPMRegressor, MLTRegressor, censored, diagnostics, likelihood_ratio_test
+
+
+@cases("residuals")
+def test_residuals_match_rms(case):
+    y, dist = RESPONSES[case["response"]], fit(case).predict_distribution(X)
+    assert_close(diagnostics.probability_scale_residuals(y, dist)[:10], case["residuals"], case)
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+def test_logit_residuals_are_the_score_of_the_shift(Model, response):
+    y = RESPONSES[response]
+    residuals = diagnostics.probability_scale_residuals(
+        y, Model().fit(X, y).predict_distribution(X)
+    )
+    assert_allclose(residuals @ X.assign(one=1), 0, atol=1e-7)
+
+
+def test_residuals_tell_a_limit_from_a_value_measured_at_it():
+    y = censored(np.maximum(DATA.y.round(), 2), left=DATA.y < 1.5)
+    dist = CPMRegressor().fit(X, y).predict_distribution(X)
+    assert_allclose(diagnostics.probability_scale_residuals(y, dist) @ X, 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("outcome", ["continuous", "rounded", "floor", "censored"])
+def test_the_integral_transform_is_uniform(Model, outcome, rng):
+    x = rng.normal(size=(4000, 1))
+    z, limit = x[:, 0] + rng.logistic(size=4000), rng.normal(size=4000)
+    y = {
+        "continuous": z,
+        "rounded": np.round(np.clip(z, -4, 4)),
+        "floor": np.maximum(z, 0),
+        "censored": censored(np.minimum(z, limit), right=z > limit),
+    }[outcome]
+    dist = Model().fit(x, y).predict_distribution(x)
+    uniform = diagnostics.probability_integral_transform(y, dist, random_state=0)
+    assert stats.kstest(uniform[x[:, 0] > 0], "uniform").pvalue > 0.05
+
+
+def test_compare_links_finds_the_true_one(Model, rng):
+    x = rng.normal(size=(1000, 1))
+    y = 2 * x[:, 0] + rng.gumbel(size=1000)
+    table = diagnostics.compare_links(make_pipeline(StandardScaler(), Model()).fit(x, y), x, y)
+    frame = table.to_frame()
+    assert table.names[0] == "loglog"
+    assert_allclose(frame.log_likelihood["probit"], Model("probit").fit(x, y).log_likelihood_)
+    assert_allclose(frame.p["probit"], stats.chi2(1).sf(frame.deviance["probit"]))
+    assert frame.p.isna().tolist() == [link in ("logit", "cauchit") for link in table.names]
+    assert np.isnan(diagnostics.compare_links(Model(alpha=0.1).fit(x, y), x, y)["p"]).all()
+
+
+def test_shift_test_points_to_the_column(Model, link, rng):
+    x = pd.DataFrame({"shift": rng.normal(size=800), "spread": rng.random(800), "same": 1})
+    z = x["shift"] + np.exp(1.5 * x.spread) * Model(link)._settings(False).link.ppf(rng.random(800))
+    p = diagnostics.shift_test(Model(link).fit(x, z), x, z).to_frame().p
+    assert p["spread"] < 0.01 < p["shift"]
+    assert p["(all)"] < 0.01
+    assert np.isnan(p["same"])
+
+
+def test_shift_test_on_three_levels_agrees_with_the_likelihood_ratio(rng):
+    x = rng.normal(size=(20_000, 1))
+    y = np.digitize(x[:, 0] + np.exp(0.04 * x[:, 0]) * rng.logistic(size=20_000), [-1, 1])
+    plain, varying = CPMRegressor().fit(x, y), CPMRegressor(varying=0).fit(x, y)
+    statistic = diagnostics.shift_test(plain, x, y)["statistic"][0]
+    assert_allclose(statistic, likelihood_ratio_test(plain, varying).statistic, rtol=0.05)
+    assert np.isnan(diagnostics.shift_test(varying, x, y)["p"]).all()
+
+
+def test_shift_test_counts_weights_and_clusters(Model):
+    rows = X.index.repeat(DATA.weight)
+    copies = X.iloc[rows], DATA.y[rows]
+    weighted = diagnostics.shift_test(Model().fit(*copies), X, DATA.y, DATA.weight)
+    assert_allclose(weighted["p"], diagnostics.shift_test(Model().fit(*copies), *copies)["p"], 1e-5)
+    clustered = Model().fit(*copies, clusters=rows)
+    assert (diagnostics.shift_test(clustered, *copies, clusters=rows)["p"] > weighted["p"]).all()
+    with pytest.raises(ValueError, match="Pass them"):
+        diagnostics.shift_test(clustered, *copies)
+    with pytest.raises(ValueError, match="only two levels"):
+        diagnostics.shift_test(Model().fit(X, DATA.y > 4), X, DATA.y > 4)
+
+
+def test_a_varying_effect_is_the_difference_of_two_cdfs():
+    model, y = MLTRegressor(order=4, varying="x1").fit(X, DATA.y), np.array([2.0, 4, 8])
+    rows = pd.DataFrame({"x1": [0, 1], "x2": 0.0, "x3": 0.0})
+    z = stats.logistic.ppf(model.predict_distribution(rows)[:, None].cdf(y))
+    assert_allclose(diagnostics.varying_effect(model, "x1", y).estimate, z[0] - z[1])
+    with pytest.raises(ValueError, match="'x2' is not among"):
+        diagnostics.varying_effect(model, "x2", y)
+
+
+def test_a_saturated_varying_effect_has_the_error_of_a_log_odds_ratio():
+    model = CPMRegressor(varying="x1").fit(X[["x1"]], DATA.y_ordinal)
+    counts = pd.crosstab(X.x1, DATA.y_ordinal > 2).to_numpy()
+    effect = diagnostics.varying_effect(model, "x1", 2)
+    assert_allclose(
+        effect.estimate, np.log(stats.contingency.odds_ratio(counts, kind="sample").statistic)
+    )
+    assert_allclose(effect.se, np.sqrt((1 / counts).sum()), rtol=1e-6)
