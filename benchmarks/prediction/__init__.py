@@ -1,0 +1,1 @@
+"""Predictions on real data, beside the tools that one would use instead."""
