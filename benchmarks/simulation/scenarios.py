@@ -1,0 +1,111 @@
+"""Every scenario of every study."""
+
+from functools import partial
+
+import numpy as np
+from scipy import special, stats
+
+from . import measures as m
+from . import outcomes as o
+from .population import Population as P
+from .population import binary, binary_and_normal, binary_and_six, normal, uniform
+from .run import Scenario
+
+LOGISTIC = stats.logistic(scale=3**0.5 / np.pi)  # of variance 1
+GOMPERTZ = stats.gumbel_l()
+TWO = partial(P, binary_and_normal)
+
+BOTH = ("CPM", "default MLT")
+THREE = ("CPM", "MLT 10", "default MLT")
+FOUR = ("CPM", "MLT 5", "MLT 10", "default MLT")
+HELD_OUT = (m.log_likelihood, m.score)
+ALL = (m.beta, m.mean, m.cdf, m.quantiles, *HELD_OUT)
+WITH_TAILS = (m.beta, m.mean, m.cdf, partial(m.quantiles, q=(0.1, 0.5, 0.8)), *HELD_OUT)
+AS_REPORTED = (m.beta, m.mean, m.cdf, partial(m.quantiles, interpolate=False), m.index)
+SIZES, LEVELS = (50, 100, 500, 1000), (5, 10, 20, 50)
+
+CONTINUOUS = {
+    "z": o.identity,
+    "exp(z)": np.exp,
+    "exp(2z)": lambda z: np.exp(2 * z),
+    "χ²₅": o.chi_square,
+    "t₂": o.student,
+    "expit(2z)": lambda z: special.expit(2 * z),
+    "−exp(−z)": lambda z: -np.exp(-z),
+    "z + 3 tanh(2z)": lambda z: z + 3 * np.tanh(2 * z),
+}
+TIED = {"half zero": o.zero_below(0.5)} | {f"{k} levels": o.levels(k, 2**0.5) for k in LEVELS}
+
+# fmt: off
+#    name                       sizes     replications, population, methods, measures, link
+TABLE = {
+  "scale": [
+    *((name,                    [1000],   100,    TWO(H=H), THREE, (m.coefficients, m.log_density))
+      for name, H in CONTINUOUS.items()),
+    *((name,                    [1000],   100,    TWO(H=H), THREE, (m.coefficients,))
+      for name, H in TIED.items()),
+    *((name,                    [100],    100,    TWO(H=H), BOTH, (m.score,))
+      for name, H in (CONTINUOUS | TIED).items()),
+  ],
+  "coverage": [
+    ("exact",                   [500],    5000,   P(), BOTH, AS_REPORTED),
+    ("three detection limits",  [500],    5000,   P(observe=o.three_limits), BOTH, (m.beta,)),
+    ("40% right-censored",      [500],    5000,   P(observe=o.right_censored), BOTH, (m.beta,)),
+    ("intervals one SD wide",   [500],    5000,   P(observe=o.unit_intervals), BOTH, (m.beta,)),
+    ("100 clusters of five",    [500],    5000,   P(cluster_size=5),
+                                (*BOTH, "CPM sandwich", "default MLT sandwich"), (m.beta,)),
+  ],
+  "ranks": [
+    ("probit link",             [200],    5000,   TWO(), ("index model",), (m.index,)),
+    ("logit link",              [200],    5000,   TWO(error=GOMPERTZ), ("index model",), (m.index,),
+                                "logit"),
+    ("identity link",           [200],    5000,   P(H=o.levels(5)), ("index model",), (m.index,),
+                                "identity"),
+    ("two groups",              [200],    5000,   P(), ("U-statistic",), (m.mann_whitney,)),
+    ("two groups, five levels", [200],    5000,   P(H=o.levels(5)), ("U-statistic",),
+                                (m.mann_whitney, m.kendall)),
+    ("normal x",                [200],    5000,   P(normal), ("U-statistic",), (m.kendall,)),
+  ],
+  "shift": [
+    ("continuous",              [500],    5000,   TWO(), BOTH, (m.shift_test,)),
+    ("five levels",             [500],    5000,   TWO(H=TIED["5 levels"]), BOTH, (m.shift_test,)),
+    ("right-censored",          [500],    5000,   TWO(observe=o.right_censored), BOTH,
+                                (m.shift_test,)),
+  ],
+  "paper": [
+    ("primary",                 SIZES,    10_000, P(), FOUR, WITH_TAILS),
+    ("Table 1",                 SIZES,    10_000, P(H=o.identity), (*THREE, "linear"), (m.beta,)),
+    ("order 15",                [1000],   10_000, P(), ("MLT 15",), (m.quantiles,)),
+    ("β = 0",                   SIZES,    1000,   P(beta=0.0), FOUR, ALL),
+    ("β = 0.5",                 SIZES,    1000,   P(beta=0.5), FOUR, ALL),
+    ("X Bernoulli(0.3)",        SIZES,    1000,   P(partial(binary, p=0.3)), FOUR, ALL),
+    ("X uniform",               SIZES,    1000,   P(uniform), FOUR, ALL),
+    ("X normal",                SIZES,    1000,   P(normal), FOUR, ALL),
+    ("ε logistic",              SIZES,    1000,   P(error=LOGISTIC), FOUR, ALL, "logit"),
+    ("ε Gompertz",              SIZES,    1000,   P(error=GOMPERTZ), FOUR, ALL, "cloglog"),
+    ("Z independent",           SIZES,    1000,   TWO(), FOUR, ALL),
+    ("Z dependent",             SIZES,    1000,   P(partial(binary_and_normal, dependence=1.0)),
+                                FOUR, ALL),
+    ("six Z",                   SIZES,    1000,   P(binary_and_six), FOUR, ALL),
+    ("H identity",              SIZES,    1000,   P(H=o.identity), (*FOUR, "linear"), ALL),
+    ("H exp",                   SIZES,    1000,   P(H=np.exp), (*FOUR, "log-linear"), ALL),
+    ("H logistic",              SIZES,    1000,   P(H=o.logistic), FOUR, ALL),
+    ("normal as logit",         SIZES,    1000,   P(), FOUR, ALL, "logit"),
+    ("logistic as probit",      SIZES,    1000,   P(error=LOGISTIC), FOUR, ALL),
+    ("Gompertz as probit",      SIZES,    1000,   P(error=GOMPERTZ), FOUR, ALL),
+    ("Gompertz as loglog",      SIZES,    1000,   P(error=GOMPERTZ), FOUR, ALL, "loglog"),
+    ("detection limit",         SIZES,    1000,   P(H=o.zero_below(0)), (*FOUR, "MLT 10 censored"),
+                                (m.beta, m.mean, m.cdf, *HELD_OUT)),
+    *((f"{k} categories",       SIZES,    1000,   P(H=o.levels(k)), FOUR, (m.beta, *HELD_OUT))
+      for k in LEVELS),
+  ],
+  "timing": [
+    ("primary",       (*SIZES, 10_000),   100,    P(), FOUR, (m.seconds,)),
+  ],
+}
+# fmt: on
+
+STUDIES = {
+    study: [Scenario(name, n, *rest) for name, sizes, *rest in rows for n in sizes]
+    for study, rows in TABLE.items()
+}

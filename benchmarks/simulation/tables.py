@@ -1,0 +1,131 @@
+"""Markdown tables of each study's results. A figure outside its target is marked."""
+
+import numpy as np
+import pandas as pd
+
+MISSED = "**missed**"
+#: Two runs agree if they differ by at most this many standard errors of the difference.
+AGREEMENT = 3
+
+#: The paper's Table 1: bias, MSE and coverage of β, by n and method.
+PUBLISHED = {
+    (50, "CPM"): (0.0465, 0.1077, 0.9400),
+    (50, "MLT 10"): (0.0457, 0.1068, 0.9412),
+    (50, "linear"): (0.0003, 0.0824, 0.9399),
+    (100, "CPM"): (0.0192, 0.0491, 0.9448),
+    (100, "MLT 10"): (0.0183, 0.0487, 0.9456),
+    (100, "linear"): (-0.0039, 0.0403, 0.9463),
+    (500, "CPM"): (0.0045, 0.0090, 0.9532),
+    (500, "MLT 10"): (0.0043, 0.0090, 0.9537),
+    (500, "linear"): (0.0002, 0.0080, 0.9526),
+    (1000, "CPM"): (0.0024, 0.0046, 0.9492),
+    (1000, "MLT 10"): (0.0022, 0.0046, 0.9498),
+    (1000, "linear"): (0.0001, 0.0040, 0.9518),
+}
+
+
+def mark(text, met):
+    return text if met else f"{text} {MISSED}"
+
+
+def markdown(results, rows, cell):
+    """A table with a line for each value of ``rows``. ``cell(result)`` gives {heading: text}."""
+    lines = {}
+    for result in results.itertuples():
+        key = {name: str(getattr(result, name)) for name in rows}
+        lines.setdefault(tuple(key.values()), key).update(cell(result))
+    table = pd.DataFrame(lines.values()).fillna("")
+    cells = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+
+
+def scale(results):
+    def cell(r):
+        if r.quantity == "log density":
+            return {"log density": mark(f"{r.bias:+.3f}", abs(r.bias) <= 0.03)}
+        if r.quantity == "score":  # with few levels the two models are one, up to rounding
+            return {"score": mark(f"{r.gap:+z.4f} ± {r.gap_se:.4f}", r.gap >= -1e-9)}
+        relative = r.gap / (r.estimate - r.gap)
+        if r.method == "MLT 10":
+            return {"β₂ of the paper's MLT": f"{relative:+z.1%}"}
+        heading = "β₁" if r.quantity == "β" else "β₂"
+        return {heading: mark(f"{relative:+z.2%}", abs(relative) <= 0.01)}
+
+    default = results.query("method == 'default MLT'")
+    textbook = results.query("method == 'MLT 10' and quantity == 'γ1'")
+    yield markdown(pd.concat([default, textbook]), ["scenario"], cell)
+
+
+def coverage(results):
+    def cell(r):
+        lowest = 0.93 if "clusters" in r.scenario else 0.935
+        should_cover = "clusters" not in r.scenario or "sandwich" in r.method
+        met = (lowest <= r.coverage <= 0.965) == should_cover
+        return {r.method: mark(f"{r.coverage:.1%}", met)}
+
+    clustered = results.scenario.str.contains("clusters")
+    yield markdown(results[~clustered], ["scenario", "quantity"], cell)
+    if clustered.any():
+        yield markdown(results[clustered], ["scenario"], cell)
+
+
+def shift(results):
+    def cell(r):
+        met = 0.935 <= r.coverage <= 0.965
+        return {r.quantity: mark(f"{1 - r.coverage:.1%}", met)}
+
+    yield markdown(results, ["scenario", "method"], cell)
+
+
+def table_1(results):
+    def cell(r):
+        ours = (r.bias, r.mse, r.coverage)
+        errors = (r.bias_se, r.mse_se, np.sqrt(r.coverage * (1 - r.coverage) / r.replications))
+        published, cells = PUBLISHED.get((r.n, r.method)), {}
+        for k, name in enumerate(["bias", "MSE", "coverage"]):
+            cells[name] = f"{ours[k]:z.4f} ± {errors[k]:.4f}"
+            if published:  # taken to have our Monte Carlo error
+                agrees = abs(ours[k] - published[k]) <= AGREEMENT * 2**0.5 * errors[k]
+                cells[f"paper's {name}"] = mark(f"{published[k]:.4f}", agrees)
+        return cells
+
+    return markdown(results.query("scenario == 'Table 1'"), ["n", "method"], cell)
+
+
+def paper(results):
+    yield table_1(results)
+    yield markdown(
+        results.query("quantity == 'β' and n == 1000 and scenario != 'Table 1'"),
+        ["scenario"],
+        lambda r: (
+            {r.method: f"{r.bias:+z.3f} ({r.coverage:.0%})"} if "linear" not in r.method else {}
+        ),
+    )
+
+
+def timing(results):
+    yield markdown(results, ["n"], lambda r: {r.method: f"{1000 * r.estimate:.1f} ms"})
+
+
+def failures(results):
+    """A sentence on the fits that failed."""
+    runs = results.drop_duplicates(["scenario", "n", "method"])
+    where = [
+        f" {r.method}, {r.scenario}, n = {r.n}: {r.failed}." for r in runs.itertuples() if r.failed
+    ]
+    return f"Failed: {runs.failed.sum():,} of {runs.replications.sum():,} fits." + "".join(where)
+
+
+TABLES = {
+    "scale": scale,
+    "coverage": coverage,
+    "ranks": coverage,
+    "shift": shift,
+    "paper": paper,
+    "timing": timing,
+}
+
+
+def report(study, results):
+    """The paragraphs that the manual shows for a study."""
+    return [*TABLES[study](results), failures(results)]
