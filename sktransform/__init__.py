@@ -1,6 +1,6 @@
 """Transformation models for regression, as scikit-learn estimators."""
 
-from . import metrics
+from . import diagnostics, metrics
 from ._data.censoring import censored, interval_censored
 from ._distribution.distribution import Distribution
 from ._estimators.cpm import CPMRegressor
@@ -13,6 +13,7 @@ from ._estimators.functions import (
     wald_test,
 )
 from ._estimators.mlt import MLTRegressor
+from ._estimators.pim import ProbabilisticIndexModel
 from ._inference.estimate import ChiSquareTest, Estimate
 from ._inference.summary import Summary
 from ._inference.table import Table
@@ -23,10 +24,12 @@ __all__ = [
     "Distribution",
     "Estimate",
     "MLTRegressor",
+    "ProbabilisticIndexModel",
     "Summary",
     "Table",
     "censored",
     "contrast",
+    "diagnostics",
     "interval_censored",
     "likelihood_ratio_test",
     "metrics",

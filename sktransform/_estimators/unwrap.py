@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._numerics.arrays import Array
 from .features import feature_names
+from .linear import LinearModel
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,12 @@ def unwrap(fitted: Any, kind: type) -> Unwrapped:
                 "describe your y. Drop it: these models learn the transformation."
             )
         else:
+            wanted = "CPMRegressor or MLTRegressor"
+            if kind is LinearModel:
+                wanted = "CPMRegressor, MLTRegressor or ProbabilisticIndexModel"
             raise TypeError(
-                "This needs a fitted CPMRegressor or MLTRegressor, alone or at the end of "
-                f"pipelines and searches; got {type(fitted).__name__}."
+                f"This needs a fitted {wanted}, alone or at the end of pipelines and searches; "
+                f"got {type(fitted).__name__}."
             )
     check_is_fitted(fitted)
     return Unwrapped(fitted, tuple(steps))

@@ -1,0 +1,187 @@
+"""The probabilistic index model."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._data.concordance import harrell_c
+from .._data.labels import declared_labels
+from .._data.response import read_response
+from .._data.weights import read_weights
+from .._inference.estimate import Estimate, mapped
+from .._inference.summary import Ratio, Summary
+from .._numerics.arrays import Array
+from .._pairs.fit import fit_pairs
+from .._pairs.links import PAIR_LINKS
+from .arguments import check_choice, check_integer, check_nonnegative
+from .comparisons import paired
+from .features import feature_names, read_features
+from .linear import LinearModel
+from .training import read_sample
+
+WIN_ODDS = Ratio(
+    "win_odds", 1, "win_odds is exp(coef): the odds that a row one unit higher has the larger y."
+)
+
+
+class ProbabilisticIndexModel(LinearModel):
+    """Probabilistic index model: P(Y_i < Y_j) + P(Y_i = Y_j) / 2 = g⁻¹((x_j − x_i)β).
+
+    It extends the Mann–Whitney test to covariates, and has no model of the distribution of y.
+    The estimates and their sandwich covariance are those of Thas and of R's ``pim``, over all
+    pairs of rows, but time and memory grow with the number of rows.
+
+    Parameters
+    ----------
+    link : {"logit", "probit", "identity"}, default="logit"
+        g. With "identity" the index is 1/2 + (x_j − x_i)β, fitted by least squares.
+    alpha : float, default=0.0
+        The fit minimises the mean loss of a pair + alpha / 2 · ‖β‖². The loss is the log loss,
+        or for "identity" half the squared error.
+    max_iter : int, default=100
+        The most Newton steps.
+    tol : float, default=1e-15
+        The fit ends when the Newton decrement per pair is below this.
+    verbose : int, default=0
+        If positive, print each Newton step.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (p,)
+        β. A positive coefficient means a larger y.
+    coef_se_ : ndarray of shape (p,)
+        Sandwich standard errors; NaN where the data cannot identify the coefficient.
+    coef_cov_ : ndarray of shape (p, p)
+        The covariance. With collinear columns it holds only for contrasts that are identified.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sktransform import probabilistic_index
+    >>> X, y = load_diabetes(return_X_y=True, scaled=False)
+    >>> model = ProbabilisticIndexModel().fit(X[:, [2]], y)
+    >>> np.round(probabilistic_index(model, [[25]], [[30]]), 2).ravel()
+    array([0.72, 0.02, 0.69, 0.75])
+    """
+
+    # No column has a role beyond its coefficient.
+    strata = varying = scale = offset = None
+
+    def __init__(
+        self,
+        link: str = "logit",
+        *,
+        alpha: float = 0.0,
+        max_iter: int = 100,
+        tol: float = 1e-15,
+        verbose: int = 0,
+    ) -> None:
+        self.link = link
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
+        """Solve the estimating equations over all pairs of rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n, p)
+            The covariates. Columns may be constant or collinear, and need no scaling.
+        y : array-like of shape (n,)
+            Numbers or ordered labels, of which only the order counts. It cannot be censored.
+        sample_weight : array-like of shape (n,), optional
+            A pair has the product of its rows' weights. Whole numbers count as copies of a row,
+            and any others as sampling weights.
+        clusters : array-like of shape (n,), optional
+            Labels of groups of correlated rows, over which the sandwich sums its scores.
+
+        Returns
+        -------
+        self
+        """
+        check_choice("link", self.link, PAIR_LINKS)
+        check_integer("max_iter", self.max_iter, 1)
+        for name in "alpha", "tol":
+            check_nonnegative(name, getattr(self, name))
+        self._forget()
+        self._link, self._labels = self.link, declared_labels(y)
+        sample = read_sample(self, X, y, self._labels, sample_weight, clusters)
+        settings = float(self.alpha), self.max_iter, self.tol, bool(self.verbose)
+        result = fit_pairs(PAIR_LINKS[self.link], sample, *settings)
+
+        self._set_coefficients(result.coefficients)
+        self.n_iter_, self.converged_ = result.n_iter, result.failure is None
+        n_clusters = 0 if sample.clusters is None else len(np.unique(sample.clusters))
+        self._counts = {"rows": len(sample.X), "clusters": n_clusters}
+        self._notes = ["A positive coefficient means a larger y."]
+        if self.alpha:
+            self._notes.append("alpha > 0 shrinks the estimates, and the limits ignore that bias.")
+        if result.conservative:
+            self._notes.append(
+                "Too few rows inform some coefficient for the sandwich to be positive definite, "
+                "so the pairs' own variance is counted twice."
+            )
+        if result.failure:
+            problem = result.failure.describe(feature_names(self))
+            self._notes.append(f"Not converged. {problem}")
+            warnings.warn(problem, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _rows(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return read_features(self, X, reset=False)
+
+    def predict(self, X: Any) -> Array:
+        """The ranking score xβ, which is not on the scale of y. Higher means a larger y."""
+        return self._rows(X) @ self.coef_
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The concordance: the share of pairs with different y that ``predict`` puts in order."""
+        scores = self.predict(X)
+        response = read_response(y, self._labels, len(scores))
+        return harrell_c(scores, response, read_weights(sample_weight, len(scores)))
+
+    def _summary(self, names: Array, confidence_level: float) -> Summary:
+        by = "cluster" if self._counts["clusters"] else "row"
+        return Summary(
+            list(names),
+            self.coef_,
+            self.coef_se_,
+            confidence_level,
+            ratio=WIN_ODDS if self._link == "logit" else None,
+            header=[f"{type(self).__name__}, {self._link} link", f"Covariance: sandwich, by {by}"],
+            counts=dict(self._counts),
+            notes=self._notes,
+        )
+
+    def _differences(self, X1: Any, X2: Any) -> Array:
+        first, second = self._rows(X1), self._rows(X2)
+        i, j = paired(len(first), len(second))
+        return second[j] - first[i]
+
+    def _index(self, X1: Any, X2: Any, latent: bool, critical: float) -> Estimate:
+        if latent:
+            raise ValueError("A probabilistic index model has no latent scale. Use latent=False.")
+        link = PAIR_LINKS[self._link]
+        gap = self._coefficients.contrast(self._differences(X1, X2), critical)
+        return mapped(gap, link.index, link.slope(gap.estimate))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = True
+        return tags

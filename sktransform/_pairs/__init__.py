@@ -1,0 +1,1 @@
+"""The probabilistic index model, fitted to all pairs of rows without forming them."""

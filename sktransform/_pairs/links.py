@@ -1,0 +1,55 @@
+"""The links of the probabilistic index model, as functions of a pair's gap d = (x_j − x_i)β."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import erfcx
+
+from .._links import LINKS
+from .._numerics.arrays import Array
+
+#: A pair's term f(d) in the objective, f′ and −f″.
+PairTerms = tuple[Array, Array, Array]
+
+
+@dataclass(frozen=True)
+class PairLink:
+    #: m(d) = P(Y_i < Y_j) + P(Y_i = Y_j) / 2, and its slope.
+    index: Callable[[Array], Array]
+    slope: Callable[[Array], Array]
+    #: For a pair with y_i < y_j. f′ is Thas's estimating function: f = log m, or least squares.
+    ordered: Callable[[Array], PairTerms]
+    #: The gap from which all three terms are below 1e-17.
+    reach: float
+
+    def terms(self, gaps: Array, tied: bool) -> PairTerms:
+        """A tie counts as half a pair in each order."""
+        f, score, curvature = self.ordered(gaps)
+        if not tied:
+            return f, score, curvature
+        mirror = self.ordered(-gaps)
+        return (f + mirror[0]) / 2, (score - mirror[1]) / 2, (curvature + mirror[2]) / 2
+
+
+def _logit(d: Array) -> PairTerms:
+    tail, below = np.exp(-np.abs(d)), np.minimum(d, 0.0)
+    larger = 1 / (1 + tail)
+    return below - np.log1p(tail), np.exp(below - d) * larger, tail * larger * larger
+
+
+def _probit(d: Array) -> PairTerms:
+    mills = np.sqrt(2 / np.pi) / erfcx(-d / np.sqrt(2))  # φ / Φ
+    return LINKS["probit"].logcdf(d), mills, np.clip(mills * (mills + d), 0.0, 1.0)
+
+
+def _identity(d: Array) -> PairTerms:
+    residual = 0.5 - d
+    return -0.5 * residual * residual, residual, np.ones_like(d)
+
+
+PAIR_LINKS = {
+    "logit": PairLink(LINKS["logit"].cdf, LINKS["logit"].pdf, _logit, 40.0),
+    "probit": PairLink(LINKS["probit"].cdf, LINKS["probit"].pdf, _probit, 10.0),
+    "identity": PairLink(lambda d: np.clip(0.5 + d, 0.0, 1.0), np.ones_like, _identity, np.inf),
+}

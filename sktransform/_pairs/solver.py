@@ -1,0 +1,72 @@
+"""Newton's method for the estimating equations, which are the gradient of a concave objective."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._fitting.newton import Status
+from .._numerics.arrays import Array
+from .sums import Objective, Pairs
+
+
+class Root(NamedTuple):
+    coef: Array
+    #: The inverse of the information.
+    bread: Array
+    n_iter: int
+    status: Status
+    #: With ``Status.NO_MAXIMUM``, where the coefficients are heading.
+    direction: Array
+
+
+def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool) -> Root:
+    """For whitened X and weights that sum to 1. Stop at a Newton decrement below ``tol``."""
+
+    def at(coef: Array) -> Objective:
+        value, gradient, information = pairs.objective(coef)
+        pull = penalty @ coef
+        return Objective(value - coef @ pull / 2, gradient - pull, information + penalty)
+
+    can_diverge = np.isfinite(pairs.link.reach) and not penalty.any()
+    coef, previous = _start(pairs), np.inf
+    point = at(coef)
+    for n_iter in range(1, max_iter + 1):
+        values, vectors = np.linalg.eigh(point.information)
+        bread = vectors / np.maximum(np.abs(values), 1e-20) @ vectors.T
+        step = bread @ point.gradient
+        decrement, move = step @ point.gradient, np.ptp(pairs.X @ step)
+        if verbose:
+            print(f"iteration {n_iter}: Newton decrement {decrement:.2e}")
+        if can_diverge and _orders_every_pair(pairs.X @ coef, pairs.level):
+            return Root(coef, bread, n_iter, Status.NO_MAXIMUM, coef)
+        if decrement < tol and move < 1e-2:
+            return Root(coef + step, bread, n_iter, Status.CONVERGED, step)
+        # Near a root steps shrink fast. Steps that gain nothing and keep their size never end.
+        if can_diverge and decrement < 1e-13 and move > max(1e-2, previous / 2):
+            return Root(coef, bread, n_iter, Status.NO_MAXIMUM, step)
+        previous = move
+        for length in 0.5 ** np.arange(50):
+            trial = at(coef + length * step)
+            if trial.value >= point.value + 1e-4 * length * decrement - 1e-12:
+                coef, point = coef + length * step, trial
+                break
+        else:
+            return Root(coef, bread, n_iter, Status.STALLED, step)
+    return Root(coef, bread, max_iter, Status.MAX_ITER, step)
+
+
+def _start(pairs: Pairs) -> Array:
+    """Least squares on the normal scores of y, rescaled to the link's slope at 0."""
+    mass = np.bincount(pairs.level, pairs.weights)
+    scores = ndtri(np.cumsum(mass) - mass / 2)[pairs.level]
+    scores -= pairs.weights @ scores
+    coef = (pairs.weights * scores) @ pairs.X
+    noise = np.sqrt(max(pairs.weights @ scores**2 - coef @ coef, 0.01))
+    return coef / (2 * np.sqrt(np.pi) * noise * pairs.link.slope(np.zeros(1)))
+
+
+def _orders_every_pair(eta: Array, level: Array) -> bool:
+    """Whether η rises with y, and is the same where y is. Then scaling it up always gains."""
+    rise, tied = np.diff(eta), np.diff(level) == 0
+    return bool(rise[~tied].min() > 1e9 * np.abs(rise[tied]).max(initial=0.0))
