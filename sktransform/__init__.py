@@ -1,8 +1,9 @@
 """Transformation models for regression, as scikit-learn estimators."""
 
-from . import diagnostics, metrics
+from . import diagnostics, metrics, ustats
 from ._data.censoring import censored, interval_censored
 from ._distribution.distribution import Distribution
+from ._estimators.bootstrap import Bootstrap, bootstrap
 from ._estimators.cpm import CPMRegressor
 from ._estimators.functions import (
     contrast,
@@ -19,6 +20,7 @@ from ._inference.summary import Summary
 from ._inference.table import Table
 
 __all__ = [
+    "Bootstrap",
     "CPMRegressor",
     "ChiSquareTest",
     "Distribution",
@@ -27,6 +29,7 @@ __all__ = [
     "ProbabilisticIndexModel",
     "Summary",
     "Table",
+    "bootstrap",
     "censored",
     "contrast",
     "diagnostics",
@@ -36,5 +39,6 @@ __all__ = [
     "predict_distribution",
     "probabilistic_index",
     "summary",
+    "ustats",
     "wald_test",
 ]

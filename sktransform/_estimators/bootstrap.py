@@ -1,0 +1,199 @@
+"""The bootstrap of any statistic of a fitted model."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
+from sklearn.utils import indexable
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._data.groups import members, read_clusters
+from .._inference.estimate import Estimate, critical_value
+from .._numerics.arrays import Array
+from .arguments import check_integer
+from .linear import LinearModel
+from .unwrap import unwrap
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """The result of ``bootstrap``.
+
+    Attributes
+    ----------
+    estimate : ndarray
+        The statistic of the fit to all rows.
+    se, low, high : ndarray
+        The standard deviation and the percentile limits of the ``values`` that are not NaN.
+    values : ndarray of shape (n_resamples, *estimate.shape)
+        The statistic of each resample; NaN where it has none.
+    problems : dict
+        By position in ``values``, the reason for each resample that failed, has a NaN, or did
+        not converge.
+    """
+
+    estimate: Array
+    se: Array
+    low: Array
+    high: Array
+    values: Array = field(repr=False)
+    problems: dict[int, str] = field(repr=False)
+
+
+def bootstrap(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    statistic: Callable[[Any], ArrayLike] | None = None,
+    clusters: ArrayLike | None = None,
+    params: Mapping[str, Any] | None = None,
+    n_resamples: int = 1000,
+    confidence_level: float = 0.95,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    verbose: int = 0,
+) -> Bootstrap:
+    """Refit a model to rows or clusters drawn with replacement, for percentile limits.
+
+    A resample that cannot be fitted is NaN. One that does not converge keeps its value, since
+    leaving out the extremes would narrow the limits. Either gives a ``FitFailedWarning``.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A ``CPMRegressor``, ``MLTRegressor`` or ``ProbabilisticIndexModel``, or a pipeline or
+        search that ends in one. It is cloned, and every step is refitted.
+    X, y : array-like
+        As ``estimator.fit`` takes them.
+    statistic : callable, optional
+        Takes the fitted ``estimator`` and returns a number, an array or an ``Estimate``. By
+        default it is the model's ``coef_``, with NaN for one that a resample cannot identify.
+    clusters : array-like of shape (n,), optional
+        Labels of groups of correlated rows, which are drawn whole.
+    params : dict, optional
+        Arguments of ``fit``, such as ``{"sample_weight": w}``. Those with a value for each row
+        are drawn with the rows, so a weight is a sampling weight here and not a count.
+    n_resamples : int, default=1000
+    confidence_level : float, default=0.95
+    n_jobs : int, optional
+        The number of joblib's workers. The resamples do not depend on it.
+    random_state : int, Generator or RandomState, optional
+    verbose : int, default=0
+        If positive, joblib prints its progress, and more often for larger values.
+
+    Returns
+    -------
+    Bootstrap
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sktransform import CPMRegressor
+    >>> X, y = load_diabetes(return_X_y=True, scaled=False)
+    >>> result = bootstrap(CPMRegressor(), X[:, [2]], y, n_resamples=100, random_state=0)
+    >>> np.round([result.estimate, result.se, result.low, result.high], 2).ravel()
+    array([0.27, 0.02, 0.24, 0.31])
+    """
+    check_integer("n_resamples", n_resamples, 2)
+    critical_value(confidence_level)
+    if not (statistic is None or callable(statistic)):
+        raise TypeError(f"statistic must be a function of the fitted estimator; got {statistic!r}.")
+    X, y = indexable(X, y)
+    fitted = clone(estimator).fit(X, y, **(params or {}))
+    inner = unwrap(fitted, LinearModel)
+    groups = None if clusters is None else members(read_clusters(clusters, len(y)))
+    if groups is not None and len(groups) == 1:
+        raise ValueError("clusters has only one value. The bootstrap needs many: 30 or more.")
+
+    job = _Job(clone(estimator), X, y, params or {}, groups, statistic, list(inner.names()))
+    original = job.measure(fitted)
+    seeds = np.random.default_rng(random_state).integers(2**63, size=n_resamples)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # one warning below stands for all
+        run = Parallel(n_jobs=n_jobs, verbose=verbose)
+        results = run(delayed(job.resample)(seed, original) for seed in seeds)
+
+    values = np.array([value for value, _ in results])
+    problems = {k: problem for k, (_, problem) in enumerate(results) if problem}
+    if problems:
+        first = min(problems)
+        warnings.warn(
+            f"{len(problems)} of {n_resamples} resamples had a problem, so the limits may mislead. "
+            f"The result's problems lists them all. Resample {first}: {problems[first]}",
+            FitFailedWarning,
+            stacklevel=2,
+        )
+    estimate = inner.model.coef_ if statistic is None else original[()]
+    se, low, high = np.apply_along_axis(_spread, 0, values, confidence_level)
+    return Bootstrap(estimate, se, low, high, values, problems)
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What a worker needs."""
+
+    estimator: Any
+    X: Any
+    y: Any
+    params: Mapping[str, Any]
+    groups: list[Array] | None
+    statistic: Callable[[Any], ArrayLike] | None
+    names: list[str]
+
+    def measure(self, fitted: Any) -> Array:
+        if self.statistic is not None:
+            value = self.statistic(fitted)
+            return np.asarray(value.estimate if isinstance(value, Estimate) else value, dtype=float)
+        inner = unwrap(fitted, LinearModel)
+        if list(inner.names()) != self.names:
+            raise ValueError(
+                "The pipeline made other columns than from all rows. Give an encoder its "
+                "categories, or use a statistic such as a contrast."
+            )
+        return np.where(np.isnan(inner.model.coef_se_), np.nan, inner.model.coef_)
+
+    def resample(self, seed: int, original: Array) -> tuple[Array, str | None]:
+        """The statistic of one resample, and what went wrong."""
+        n, groups = len(self.y), self.groups
+        size = n if groups is None else len(groups)
+        drawn = np.random.default_rng(seed).integers(size, size=size)
+        rows = drawn if groups is None else np.concatenate([groups[k] for k in drawn])
+        params = {
+            name: _take(value, rows) if np.shape(value)[:1] == (n,) else value
+            for name, value in self.params.items()
+        }
+        try:
+            fitted = clone(self.estimator).fit(_take(self.X, rows), _take(self.y, rows), **params)
+            value = self.measure(fitted)
+            if value.shape != original.shape:
+                raise ValueError(f"The statistic has shape {value.shape}, not {original.shape}.")
+        except ValueError as error:
+            return np.full(original.shape, np.nan), f"Failed, and left out. {error}"
+        if (np.isnan(value) & ~np.isnan(original)).any():
+            return value, "Part of the statistic is NaN or not identified, and is left out."
+        if not unwrap(fitted, LinearModel).model.converged_:
+            return value, "The fit did not converge, and its value is kept. Try alpha > 0."
+        return value, None
+
+
+def _take(data: Any, rows: Array) -> Any:
+    """These rows by position, in the same kind of container, so that labels keep their order."""
+    if isinstance(data, list | tuple):
+        return [data[row] for row in rows]
+    return getattr(data, "iloc", data)[rows]
+
+
+def _spread(values: Array, confidence_level: float) -> Array:
+    """The standard deviation and the limits, which are order statistics and may be infinite."""
+    known = np.sort(values[~np.isnan(values)])
+    if len(known) < 2:
+        return np.full(3, np.nan)
+    outside = max(round((len(known) + 1) * (1 - confidence_level) / 2), 1)
+    se = known.std(ddof=1) if np.isfinite(known).all() else np.inf
+    return np.array([se, known[outside - 1], known[-outside]])

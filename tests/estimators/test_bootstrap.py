@@ -1,0 +1,119 @@
+import joblib
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.exceptions import FitFailedWarning
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from sktransform import (
+    CPMRegressor,
+    MLTRegressor,
+    ProbabilisticIndexModel,
+    bootstrap,
+    censored,
+    contrast,
+)
+
+FEW = {"n_resamples": 5, "random_state": 0}
+
+
+@pytest.mark.parametrize("Model", [CPMRegressor, MLTRegressor, ProbabilisticIndexModel])
+def test_standard_errors_are_near_the_models_own(Model, data):
+    result, model = bootstrap(Model(), *data, n_resamples=199, random_state=0), Model().fit(*data)
+    assert_array_equal(result.estimate, model.coef_)
+    assert_allclose(result.se, model.coef_se_, rtol=0.2)
+    assert_array_equal([result.low, result.high], np.sort(result.values, axis=0)[[4, -5]])
+    assert result.problems == {}
+
+
+def test_clusters_are_drawn_whole(data):
+    X, y = data
+    copies = X.repeat(2, axis=0), y.repeat(2)
+    by_cluster = bootstrap(CPMRegressor(), *copies, clusters=np.arange(600) // 2, **FEW)
+    assert_allclose(by_cluster.values, bootstrap(CPMRegressor(), X, y, **FEW).values)
+
+
+def test_workers_do_not_change_the_result(data, capsys):
+    def run(**options):
+        return bootstrap(CPMRegressor(), *data, statistic=lambda m: m.coef_[0], **FEW, **options)
+
+    alone = run(verbose=1)
+    assert "5 out of" in "".join(capsys.readouterr())
+    assert_allclose(run(n_jobs=2).values, alone.values, rtol=1e-12)
+    with joblib.parallel_config(backend="threading"):
+        assert_array_equal(run(n_jobs=3).values, alone.values)
+
+
+def test_every_container_gives_the_same_resamples(data, rng):
+    X, codes, names = data[0], data[1].clip(0, 2).astype(int), ["low", "mid", "high"]
+    labels, index = pd.Categorical.from_codes(codes, names, ordered=True), rng.permutation(300)
+    expected = bootstrap(CPMRegressor(), X, codes, **FEW).values
+    for given in [
+        (pd.DataFrame(X, index), pd.Series(labels, index)),
+        (pl.DataFrame(X), pl.Series(list(labels), dtype=pl.Enum(names))),
+        (sparse.coo_array(X), labels),
+        (X.tolist(), codes.tolist()),
+        (X, censored(codes, right=codes == 2)),
+    ]:
+        assert_allclose(bootstrap(CPMRegressor(), *given, **FEW).values, expected, rtol=1e-6)
+
+
+def test_a_pipeline_with_weights_and_a_statistic(data, rng):
+    (X, y), w = data, rng.uniform(0.5, 2, 300)
+    result = bootstrap(
+        make_pipeline(StandardScaler(), MLTRegressor()),
+        X,
+        y,
+        statistic=lambda fitted: contrast(fitted, np.zeros((1, 3)), np.eye(3)),
+        params={"mltregressor__sample_weight": w},
+        **FEW,
+    )
+    plain = bootstrap(MLTRegressor(), X, y, params={"sample_weight": w}, **FEW)
+    assert_allclose(result.values, plain.values, rtol=1e-6)
+    assert_allclose(result.estimate, MLTRegressor().fit(X, y, w).coef_, rtol=1e-6)
+
+
+def test_weights_stay_with_their_rows(data):
+    X, y = data[0], data[1].copy()
+    y[:100], params = -X[:100, 0], {"sample_weight": np.arange(300) >= 100}
+    assert bootstrap(CPMRegressor(), X, y, params=params, **FEW).low[0] > 0.7
+
+
+def test_failed_and_unconverged_resamples_are_reported():
+    X, y = np.arange(8.0)[:, None], [0, 0, 0, 0, 0, 1, 0, 1]
+    with pytest.warns(FitFailedWarning, match="of 40 resamples had a problem"):
+        result = bootstrap(CPMRegressor(), X, y, n_resamples=40, random_state=0)
+    failed = [k for k, why in result.problems.items() if "y is constant" in why]
+    assert failed == np.flatnonzero(np.isnan(result.values)).tolist() != []
+    assert any("did not converge" in why for why in result.problems.values())
+    assert_allclose(result.se, np.nanstd(result.values, ddof=1))
+
+
+def test_a_rare_category_is_not_counted_where_it_is_missing(data):
+    y, group = data[1], np.r_[2, np.arange(299) % 2][:, None]
+    with pytest.warns(FitFailedWarning, match="not identified"):
+        coded = bootstrap(CPMRegressor(), group == [1, 2], y, n_resamples=10, random_state=0)
+    pipeline = make_pipeline(OneHotEncoder(drop="first"), CPMRegressor())
+    with pytest.warns(FitFailedWarning, match="other columns"):
+        encoded = bootstrap(pipeline, group, y, n_resamples=10, random_state=0)
+    assert np.isnan(coded.values).any(axis=0).tolist() == [False, True]
+    assert_allclose(encoded.values[:, 1], coded.values[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_resamples": 1}, "n_resamples must be"),
+        ({"confidence_level": 95}, "confidence_level"),
+        ({"statistic": "coef_"}, "statistic must be a function"),
+        ({"clusters": np.zeros(300)}, "only one value"),
+        ({"clusters": [1, 2]}, "clusters has 2 rows"),
+    ],
+)
+def test_errors_name_the_cause(options, message, data):
+    with pytest.raises((TypeError, ValueError), match=message):
+        bootstrap(CPMRegressor(), *data, **options)
