@@ -164,9 +164,10 @@ class SplineWarp(Warp):
 
     def breaks(self) -> Array:
         # A segment bends most next to its ends, where the slope meets its neighbour's.
-        t = np.array([0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16, 63 / 64])
-        halvings = self.y[0] * 0.5 ** np.arange(20 * self.positive)
-        return np.r_[halvings, (self.y[:-1, None] + np.diff(self.y)[:, None] * t).flat, self.y[-1]]
+        t = np.array([1 / 64, 1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16, 63 / 64])
+        bent = np.maximum(np.abs(self.lead - 1), np.abs(self.excess + 1 - self.lead)) > 0.2
+        within = self.y[:-1][bent, None] + np.diff(self.y)[bent, None] * t
+        return np.r_[self.y, within.flat, self.y[0] * 0.5 ** np.arange(20 * self.positive)]
 
 
 def _locate(knots: Array, x: Array) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from numbers import Integral
 from typing import Any
@@ -42,7 +43,7 @@ class Roles:
                     raise ValueError(f"Column {names[j]!r} is in both {a} and {b}. Choose one.")
         return cls(len(names), **found)
 
-    @property
+    @cached_property
     def free(self) -> Array:
         """The columns whose coefficient is estimated."""
         mask = np.ones(self.n_columns, bool)

@@ -11,6 +11,7 @@ from .._bases.steps import StepFunction
 from .._data.labels import positions
 from .._inference.estimate import Estimate, critical_value, mapped, wald
 from .._numerics.arrays import Array
+from .._numerics.threads import blas_threads_for
 from . import limits, moments, quantiles
 from .batch import Batch, batches
 from .model import Model, Rows
@@ -211,10 +212,11 @@ class Distribution:
             np.broadcast_arrays(self._index, *arguments) if arguments else [self._index]
         )
         flat, result = [np.ravel(values) for values in others], None
-        for batch, places in batches(self._model, self._rows, np.ravel(index), piece):
-            part = f(batch, *(values[places] for values in flat))
-            result = np.empty((index.size, *part.shape[1:])) if result is None else result
-            result[places] = part
+        with blas_threads_for(index.size, self._rows.X.shape[1]):
+            for batch, places in batches(self._model, self._rows, np.ravel(index), piece):
+                part = f(batch, *(values[places] for values in flat))
+                result = np.empty((index.size, *part.shape[1:])) if result is None else result
+                result[places] = part
         assert result is not None
         return result.reshape(index.shape + result.shape[1:])[()]
 

@@ -64,7 +64,9 @@ class Model:
         if predictors.roles.scale:
             Z = X[:, predictors.roles.scale] - predictors.scale_origin
             scale = np.exp(np.clip(Z @ self.gamma, -MAX_LOG_SCALE, MAX_LOG_SCALE))
-        varying = predictors.varying(X) if predictors.roles.varying else None
+        varying = (
+            predictors.into_box(X[:, columns]) if (columns := predictors.roles.varying) else None
+        )
         return Rows(centered, centered @ self.beta, stratum, Z, scale, varying)
 
     def covariance_of(self, *strata: int) -> Covariance:

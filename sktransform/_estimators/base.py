@@ -26,6 +26,7 @@ from .._inference.estimate import Estimate, mapped
 from .._inference.summary import Summary
 from .._links import LINKS
 from .._numerics.arrays import Array
+from .._numerics.threads import blas_threads_for
 from .arguments import check_choice, check_integer, check_nonnegative, check_point
 from .comparisons import differences, has_no_atoms, index_by_sums
 from .features import feature_names, read_features, read_features_with_strata
@@ -97,8 +98,9 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         settings = self._settings(labelled=labels is not None)
         self._forget()
         sample = read_sample(self, X, y, labels, sample_weight, clusters)
-        result = fit(settings, sample)
-        self._store(settings, sample, result, labels)
+        with blas_threads_for(*sample.X.shape):
+            result = fit(settings, sample)
+            self._store(settings, sample, result, labels)
         return sample, result
 
     def _store(self, settings: Settings, sample: Sample, result: Fit, labels: Array | None) -> None:

@@ -49,7 +49,8 @@ class MLTRegressor(TransformationRegressor):
     max_iter : int, default=100
         The most Newton steps.
     tol : float, default=1e-15
-        The fit ends when the Newton decrement per unit of weight is below this.
+        The fit ends when the Newton decrement per unit of weight is below this. For a large n
+        up to 1,000 times as much is allowed, which leaves confidence limits as precise.
     verbose : int, default=0
         If positive, print each Newton step.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from .._data.weights import sample_size
 from .._links import Link
 from .._numerics.arrays import Array, runs
 from .dense_design import DenseDesign, VaryingDesign
-from .likelihood import MAX_LOG_SCALE, Likelihood
+from .likelihood import Likelihood
 from .newton import Solution, maximize
 from .plans import Plan
 from .predictors import Predictors
@@ -73,35 +73,56 @@ class Fit:
     rows: Array
 
 
+class _Problem(NamedTuple):
+    """A sample, laid out for the solver. ``v`` holds each stratum's varying columns."""
+
+    likelihood: Likelihood
+    plans: list[Plan]
+    v: list[Array]
+    rows: Array
+    predictors: Predictors
+    failure: Failure | None
+
+
 def fit(settings: Settings, sample: Sample) -> Fit:
     n, total = sample_size(sample.weights), sample.weights.sum()
-    weights, varying = sample.weights * (n / total), bool(sample.roles.varying)
+    weights = sample.weights * (n / total)
     cells = _cells(sample.response, weights)
-    if len(sample.strata) == 1:
-        plans = [settings.planner(cells, weights, varying)]
-        rows = plans[0].rows
-    else:
-        groups = members(sample.stratum)
-        plans = [
-            settings.planner(
-                _cells(sample.response[own], weights[own], label), weights[own], varying
-            )
-            for label, own in zip(sample.strata, groups, strict=True)
-        ]
-        rows = np.concatenate([own[plan.rows] for own, plan in zip(groups, plans, strict=True)])
+    problem = _lay_out(settings, sample, weights, cells)
+    likelihood, plans = problem.likelihood, problem.plans
+    max_iter = (
+        min(settings.max_iter, STEPS_WITHOUT_MAXIMUM) if problem.failure else settings.max_iter
+    )
+    solution = maximize(
+        likelihood, starting_point(likelihood, plans), max_iter, settings.tol, settings.verbose
+    )
 
+    widest = likelihood.widest_scale(solution.coef)
+    thetas = (solution.theta[own] for own in runs(plan.design.size for plan in plans))
+    return Fit(
+        [_finish(*part, widest) for part in zip(plans, thetas, problem.v, strict=True)],
+        problem.predictors,
+        (solution.log_likelihood + sum(plan.log_jacobian for plan in plans)) * total / n,
+        len(solution.coef) + sum(map(_size, plans)),
+        problem.failure or explain(solution, problem.predictors),
+        *(cells, likelihood, solution, problem.rows),
+    )
+
+
+def _lay_out(settings: Settings, sample: Sample, weights: Array, cells: Cells) -> _Problem:
+    plans, rows = _plan_strata(settings.planner, sample, weights, cells)
     X, weights, places = (
         sample.X.take(rows, axis=0),
         weights[rows],
         runs(len(p.rows) for p in plans),
     )
+    raw_varying = X[:, sample.roles.varying]
     predictors, matrices, offset = Predictors.learn(
         X, sample.roles, places, weights, settings.alpha
     )
-    v = predictors.varying(sample.X)[rows] if varying else np.empty((len(rows), 0))
-    n_parameters = sum(M.shape[1] for M in matrices) + sum(_size(p, v.shape[1]) for p in plans)
-    if varying:
-        plans = [_vary(plan, v[own]) for plan, own in zip(plans, places, strict=True)]
+    v = [predictors.into_box(raw_varying[own]) for own in places]
+    if sample.roles.varying:
+        plans = list(map(_vary, plans, v))
     design = plans[0].design if len(plans) == 1 else StackedDesign([p.design for p in plans])
     if np.isfinite(design.lower_bounds).sum() > MAX_BOUNDED:
         raise ValueError(
@@ -109,32 +130,37 @@ def fit(settings: Settings, sample: Sample) -> Fit:
             "fewer strata or varying columns, a lower order, or CPMRegressor without varying."
         )
 
-    basis, penalty = predictors.shift.basis, np.zeros((sum(M.shape[1] for M in matrices),) * 2)
+    n, basis = float(weights.sum()), predictors.shift.basis
+    penalty = np.zeros((sum(M.shape[1] for M in matrices),) * 2)
     penalty[: basis.shape[1], : basis.shape[1]] = n * settings.alpha * basis.T @ basis
     likelihood = Likelihood(settings.link, design, matrices, offset, weights, n, penalty)
-    indices = [plan.index for plan in plans]
-    failure = None if settings.alpha else evident_failure(X, indices, predictors)
-    max_iter = min(settings.max_iter, STEPS_WITHOUT_MAXIMUM) if failure else settings.max_iter
-    start = starting_point(likelihood, plans)
-    solution = maximize(likelihood, start, max_iter, settings.tol, settings.verbose)
-
-    log_scale = likelihood.predictors(solution.coef)[1].max() if len(matrices) > 1 else 0.0
-    widest = np.exp(min(log_scale, MAX_LOG_SCALE))
-    strata = [
-        _finish(plan, solution.theta[own], v[place], widest)
-        for plan, own, place in zip(plans, runs(p.design.size for p in plans), places, strict=True)
-    ]
-    log_likelihood = (solution.log_likelihood + sum(p.log_jacobian for p in plans)) * total / n
-    failure = failure or explain(solution, predictors)
-    return Fit(
-        strata, predictors, log_likelihood, n_parameters, failure, cells, likelihood, solution, rows
-    )
+    failure = None if settings.alpha else evident_failure(X, [p.index for p in plans], predictors)
+    return _Problem(likelihood, plans, v, rows, predictors, failure)
 
 
-def _size(plan: Plan, n_varying: int) -> int:
-    """The parameters of h, less one for each threshold that a plain CPM would have."""
-    size = plan.design.size + n_varying * (plan.design.size - 1)
-    return size - plan.design.size * plan.discrete
+def _plan_strata(
+    planner: Planner, sample: Sample, weights: Array, cells: Cells
+) -> tuple[list[Plan], Array]:
+    """A plan for each stratum, and the order of rows that they make together."""
+    varying = bool(sample.roles.varying)
+    if len(sample.strata) == 1:
+        plan = planner(cells, weights, varying)
+        return [plan], plan.rows
+    plans, rows = [], []
+    for label, own in zip(sample.strata, members(sample.stratum), strict=True):
+        own_cells = _cells(sample.response[own], weights[own], label)
+        plans.append(planner(own_cells, weights[own], varying))
+        rows.append(own[plans[-1].rows])
+    return plans, np.concatenate(rows)
+
+
+def _size(plan: Plan) -> int:
+    """The free parameters of h, less one for each threshold that a plain CPM would have."""
+    design = plan.design
+    if not isinstance(design, VaryingDesign):
+        return design.size * (not plan.discrete)
+    plain = len(design.typical)
+    return plain * (not plan.discrete) + design.n_varying * (plain - 1)
 
 
 def _vary(plan: Plan, v: Array) -> Plan:

@@ -46,13 +46,18 @@ class Likelihood:
         """Where each predictor's coefficients stand."""
         return runs(X.shape[1] for X in self.matrices)
 
-    @property
+    @cached_property
     def discrete(self) -> bool:
         """Whether every row adds a probability, and none a density."""
         return not any(exact for _, exact in self.design.segments)
 
     def predictors(self, coef: Array) -> list[Array]:
         return [X @ coef[place] for X, place in zip(self.matrices, self.places, strict=True)]
+
+    def widest_scale(self, coef: Array) -> float:
+        if len(self.matrices) == 1:
+            return 1.0
+        return float(np.exp(min(self.predictors(coef)[1].max(), MAX_LOG_SCALE)))
 
     def at(self, theta: Array, coef: Array) -> Point:
         shift, *log_scale = self.predictors(coef)

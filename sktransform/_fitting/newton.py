@@ -52,8 +52,14 @@ class Solution:
 def maximize(
     likelihood: Likelihood, point: Point, max_iter: int, tol: float, verbose: bool
 ) -> Solution:
-    """Stop when the Newton decrement per unit of weight is below ``tol``."""
+    """Stop when the Newton decrement per unit of weight is below ``tol``.
+
+    The last step makes the estimates far more precise than that, but the covariance is from before
+    it. Standard errors shrink with n, so from n = 300 on ``tol`` may grow in proportion, up to a
+    thousandfold, and leave confidence limits as precise.
+    """
     status, previous, least, n_iter = Status.MAX_ITER, np.inf, np.inf, 0
+    enough = tol * likelihood.n * min(max(likelihood.n / 300, 1), 1000)
     while True:
         n_iter += 1
         if likelihood.design.has_empty_cells:
@@ -75,7 +81,7 @@ def maximize(
                 status = Status.NO_MAXIMUM
                 break
         # A tiny decrement that has stopped falling is all rounding.
-        done = step.decrement < tol * likelihood.n or 0.9 * least < step.decrement < 1e-8
+        done = step.decrement < enough or 0.9 * least < step.decrement < 1e-8
         least = min(least, step.decrement)
         if done and not 1e-2 < reach < np.inf:
             status = Status.CONVERGED
@@ -88,6 +94,7 @@ def maximize(
         point = better
         if n_iter == max_iter or np.abs(point.theta).max() > 1e15:
             break
+        del step  # it is as large as X
     if status in (Status.MAX_ITER, Status.STALLED) and np.abs(point.theta).max() > 1e5:
         status = Status.DEGENERATE
 

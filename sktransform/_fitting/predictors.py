@@ -45,14 +45,17 @@ class Predictors:
             if roles.offset:
                 Z, origin = Z + origin, 0 * origin
             matrices.append(Z @ scale.basis)
-        low, width = V.min(axis=0), np.ptp(V, axis=0)
-        box = low, np.where(width > 0, width, np.inf)
+        box = np.zeros(0), np.zeros(0)
+        if roles.varying:
+            box = V.min(axis=0), np.where(np.ptp(V, axis=0) > 0, np.ptp(V, axis=0), np.inf)
         offset = X[:, roles.offset].sum(axis=1) if roles.offset else 0.0
         return cls(roles, means, shift, origin, scale, box), matrices, offset
 
-    def varying(self, X: Array) -> Array:
-        """The varying columns of the raw X, scaled and clipped to [0, 1]."""
-        return np.clip((X[:, self.roles.varying] - self.box[0]) / self.box[1], 0.0, 1.0)
+    def into_box(self, varying: Array) -> Array:
+        """The raw varying columns, scaled and clipped to [0, 1]."""
+        if varying.size == 0:
+            return varying
+        return np.clip((varying - self.box[0]) / self.box[1], 0.0, 1.0)
 
     def coefficients(self, white: Array) -> tuple[Array, Array]:
         """β and γ, from the solver's coefficients."""

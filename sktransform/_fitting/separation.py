@@ -51,11 +51,11 @@ def evident_failure(X: Array, indices: list[Array], predictors: Predictors) -> F
 
 def _orders(X: Array, index: Array) -> Array:
     """For each column, whether it always rises, or always falls, from a row to any above it."""
-    order = np.argsort(index[1])
-    n_below = np.searchsorted(index[1, order], index[0], side="right")
-    above, last = X[n_below > 0], n_below[n_below > 0] - 1
-    rises = (above > np.maximum.accumulate(X[order])[last]).all(axis=0)
-    return rises | (above < np.minimum.accumulate(X[order])[last]).all(axis=0)
+    order = index[1].argsort()
+    last_below = index[1, order].searchsorted(index[0], side="right") - 1
+    both = np.concatenate([X, -X], axis=1)
+    rises = (both > np.maximum.accumulate(both[order])[last_below])[last_below >= 0].all(axis=0)
+    return rises[: X.shape[1]] | rises[X.shape[1] :]
 
 
 def explain(solution: Solution, predictors: Predictors) -> Failure | None:

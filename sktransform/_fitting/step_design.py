@@ -1,5 +1,6 @@
 """The CPM's design: each end of a row is one threshold."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -48,13 +49,16 @@ class StepDesign(BasisDesign):
         return np.bincount(self.index.ravel(), values.ravel(), self.size + 2)[1:-1]
 
     @cached_property
-    def _pattern(self) -> tuple[Array, Array]:
-        return self.index.T.ravel(), np.arange(0, self.index.size + 1, 2)
+    def _pattern(self) -> sparse.csc_array:
+        places = self.index.T.ravel(), np.arange(0, self.index.size + 1, 2)
+        shape = (self.size + 2, self.index.shape[1])
+        return sparse.csc_array((np.zeros(self.index.size, bool), *places), shape=shape)
 
     def _transposed(self, values: Array) -> sparse.csc_array:
         """Jᵀ diag(values), with two more rows for the open ends."""
-        shape = (self.size + 2, self.index.shape[1])
-        return sparse.csc_array((values.T.ravel(), *self._pattern), shape=shape)
+        matrix = copy(self._pattern)  # a new matrix would check its indices again
+        matrix.data = values.T.ravel()
+        return matrix
 
     def cross(self, values: Array, X: Array) -> Array:
         return (self._transposed(values) @ X)[1:-1]

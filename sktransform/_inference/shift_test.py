@@ -25,7 +25,7 @@ def shift_tests(fit: Fit, sample: Sample, columns: Array) -> list[ChiSquareTest]
     else:
         spread = np.sqrt(weights)[:, None] * scores
     # In units of the raw score, a direction that the model already has shows as a tiny variance.
-    size = np.sqrt(weights @ raw**2) + 1e-100
+    size = np.sqrt(weights @ raw**2) + 1e-50
     total, variance = weights @ scores / size, spread.T @ spread / np.outer(size, size)
 
     def test(which: list[int]) -> ChiSquareTest:
@@ -45,7 +45,7 @@ def _efficient_scores(fit: Fit, sample: Sample, columns: Array) -> tuple[Array, 
     """Each row's score for each δ with, and without, what θ and the coefficients absorb."""
     likelihood, (face, terms, information, *_) = fit.likelihood, fit.solution.last_step
     X = (sample.X - fit.predictors.means[sample.stratum])[fit.rows][:, columns]
-    X[:, np.isin(columns, sample.roles.varying)] = 0.0
+    X[:, np.isin(columns, sample.roles.varying)] = 0.0  # their effects change already
     direction, weights = face.design.ends(face.theta), likelihood.weights
     score, cross, _ = along(terms, direction, face.design.segments)
     with_theta = face.design.cross(weights * cross, X)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_ELEMENTS = 1 << 16
 
 
-def chunks(n_rows: int, width: int, elements: int = 1 << 16) -> Iterator[slice]:
+def chunks(n_rows: int, width: int, elements: int = _ELEMENTS) -> Iterator[slice]:
     """Cut ``n_rows`` rows of ``width`` numbers into slices of about ``elements`` numbers."""
     step = max(1, elements // max(width, 1))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
@@ -23,6 +24,8 @@ def runs(lengths: Iterable[int]) -> list[slice]:
 
 def weighted_product(left: Array, weights: Array, right: Array) -> Array:
     """Return ``left.T @ diag(weights) @ right``."""
+    if left.size <= _ELEMENTS:
+        return (left.T * weights) @ right
     total = np.zeros((left.shape[1], right.shape[1]))
     # Wide matrices are limited by arithmetic and not by the cache, so they get long pieces.
     for rows in chunks(len(weights), min(left.shape[1], 32)):
