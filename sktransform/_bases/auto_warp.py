@@ -1,7 +1,7 @@
 """The knots of ``warp="auto"``, which takes y roughly to its normal scores."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import kl_div, ndtr, ndtri
 
 from .._numerics.arrays import Array
 from .warps import SplineWarp
@@ -24,9 +24,27 @@ def marginal_scores(lower: Array, upper: Array, cdf: Array) -> tuple[Array, Arra
 
 
 def fit_warp(
+    y: Array, u: Array, ties: Array, span: tuple[float, float], n: float, positive: bool
+) -> SplineWarp:
+    """A warp through the scores (y, u) that covers ``span``. ``ties`` are (2, k) intervals.
+
+    The ends of a tie become knots if the warp otherwise misses its share of the rows by more
+    than four standard deviations. Knots at ties that came about by chance would be wiggles.
+    """
+    warp = _through_knots(y, u, np.empty(0), span, n, positive)
+    ties = ties[:, np.isfinite(ties).all(axis=0)]
+    if ties.size == 0:
+        return warp
+    found, expected = (n * np.diff(ndtr(v), axis=0)[0] for v in (np.interp(ties, y, u), warp(ties)))
+    missed = 2 * kl_div(found, expected) > 4**2  # the Poisson deviance
+    return (
+        _through_knots(y, u, ties[:, missed].ravel(), span, n, positive) if missed.any() else warp
+    )
+
+
+def _through_knots(
     y: Array, u: Array, fixed: Array, span: tuple[float, float], n: float, positive: bool
 ) -> SplineWarp:
-    """A warp through the scores (y, u), with knots at the ``fixed`` y, that covers ``span``."""
     if len(y) == 1:
         return SplineWarp.through(np.array(span), np.array([-1.0, 1.0]), positive)
     count = min(max(4, round(1.1 * n ** (1 / 3))), len(y))

@@ -108,7 +108,7 @@ def bernstein_plan(
         # An open-ended row says little of the shape of h, and earns no knots.
         n_closed = weights @ np.isfinite(borders[ranks.stop] - borders[ranks.start])
         scores = marginal_scores(lower, upper, cells.cdf)
-        u: Warp = fit_warp(*scores, tied[1:].ravel(), span, n_closed, span[0] > 0 <= values[0])
+        u: Warp = fit_warp(*scores, tied[1:], span, n_closed, span[0] > 0 <= values[0])
     else:
         u = LogWarp() if warp == "log" else IdentityWarp()
     if floor.value == -np.inf and (u.positive or (warp == "auto" and values[0] == 0)):

@@ -1,0 +1,165 @@
+"""Every public call over links, outcomes, options, sizes and containers, the worst cases first.
+
+    python -m benchmarks.everything [rows ...]
+
+Each case changes one thing from a plain logit fit to an array. A call's cost is its time over that
+of the plain CPM fit of the same size, and its growth is its time per row over that at the size
+before, so 1 is linear.
+"""
+
+import sys
+import time
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+
+from sktransform import (
+    CPMRegressor,
+    MLTRegressor,
+    ProbabilisticIndexModel,
+    censored,
+    contrast,
+    diagnostics,
+    interval_censored,
+    metrics,
+    probabilistic_index,
+    wald_test,
+)
+
+from .timing import Targets, duration, seconds
+
+LINKS = ["probit", "cloglog", "loglog", "cauchit"]
+#: Calls whose cost is per row are timed on at most this many rows of the fit.
+MOST_ROWS = 10_000
+
+
+def cases(n, p):
+    """(name, model, X, y, arguments of fit)"""
+    rng = np.random.default_rng([n, p])
+    X = rng.normal(size=(n, p))
+    z = X @ np.full(p, p**-0.5) + rng.logistic(size=n)
+    y, end, reach = np.exp(z / 3), np.exp(rng.normal(0.3, 0.6, n)), rng.random((2, n))
+    labels = pd.cut(z, [-np.inf, -1, 0, 1, np.inf])
+    outcomes = {
+        "half zero": np.maximum(z, 0),
+        "labels": labels,
+        "left-censored": censored(np.maximum(y, 0.7), left=y < 0.7),
+        "right-censored": censored(np.minimum(y, end), event=y < end),
+        "intervals": interval_censored(z - reach[0], z + reach[1]),
+    }
+    for Model in CPMRegressor, MLTRegressor:
+        yield "plain", Model(), X, y, {}
+        yield from ((link, Model(link), X, y, {}) for link in LINKS)
+        yield from ((name, Model(), X, outcome, {}) for name, outcome in outcomes.items())
+        yield "data frame", Model(), pd.DataFrame(X).add_prefix("x"), y, {}
+        yield "sparse", Model(), sparse.csr_array(X), y, {}
+        yield "weights", Model(), X, y, {"sample_weight": 0.5 + reach[0]}
+        yield "clusters", Model(), X, y, {"clusters": np.arange(n) // 4}
+        yield "alpha", Model(alpha=0.01), X, y, {}
+        yield "strata", Model(strata=0), np.c_[np.arange(n) % 4, X[:, 1:]], y, {}
+        yield "scale", Model(scale=0), X, y, {}
+        yield "offset", Model(offset=0), X, y, {}
+        yield "varying", Model(varying=0), X, labels if Model is CPMRegressor else y, {}
+    yield from ((w, MLTRegressor(warp=w), X, y, {}) for w in ("identity", "log"))
+    yield from ((k, ProbabilisticIndexModel(k), X, y, {}) for k in ("probit", "identity"))
+    yield "plain", ProbabilisticIndexModel(), X, y, {}
+
+
+def calls(model, X, y, options):
+    """(name, call), in an order in which each can run."""
+    rows, outcome = X[:MOST_ROWS], y[:MOST_ROWS]
+    yield "fit", lambda: model.fit(X, y, **options)
+    yield "summary", model.summary
+    yield "wald_test", lambda: wald_test(model, 1)
+    yield "score", lambda: model.score(rows, outcome)
+    yield "contrast", lambda: contrast(model, rows, rows)
+    yield "probabilistic_index", lambda: probabilistic_index(model, rows[:1], rows)
+    if isinstance(model, ProbabilisticIndexModel):
+        yield "predict", lambda: model.predict(rows)
+        return
+    dist = model.predict_distribution(rows)
+    value, numbers = dist[0].median(), not isinstance(y, pd.Categorical)
+    yield "predict_interval", lambda: model.predict_interval(rows)
+    yield "transformation", lambda: model.transformation(value, rows)
+    yield "shift_test", lambda: diagnostics.shift_test(model, X, y, **options)
+    yield "residuals", lambda: diagnostics.probability_scale_residuals(outcome, dist)
+    yield "concordance", lambda: metrics.concordance(outcome, dist)
+    methods = {"cdf": [value], "pmf": [value], "rvs": [], "cdf_ci": [value], "ppf_ci": [0.5]}
+    if numbers:
+        methods |= {"mean": [], "std": [], "mean_ci": []}
+        yield "restricted mean", lambda: dist.mean(upper=value)
+    for name, arguments in methods.items():
+        yield name, lambda name=name, arguments=arguments: getattr(dist, name)(*arguments)
+    if not numbers or y.dtype.names is None:
+        yield "crps", lambda: metrics.crps(outcome, dist)
+
+
+def measure(n, p):
+    """{(model, case, call): seconds}, of a first call, with whatever it has to set up."""
+    times = {}
+    for case, model, X, y, options in cases(n, p):
+        for name, call in calls(model, X, y, options):
+            start = time.perf_counter()
+            call()
+            times[type(model).__name__, case, name] = time.perf_counter() - start
+    return times
+
+
+def worst_first(sizes):
+    measure(100, 2)  # imports and caches
+    costs, growths, by_link = [], [], defaultdict(list)
+    for p in 2, 200:
+        before = {}
+        for n in (n for n in sizes if 2 * p < n and n * p <= 2e7):
+            times = measure(n, p)
+            base = times["CPMRegressor", "plain", "fit"]
+            for (model, case, call), elapsed in times.items():
+                work = f"{model}, {case}, {call}, {n:,} × {p}"
+                costs.append((elapsed / base, work, elapsed))
+                if (model, case, call) in before and elapsed > 0.1:
+                    earlier, fewer = before[model, case, call]
+                    growths.append((elapsed / earlier / (n / fewer), work, elapsed))
+                if case in LINKS and elapsed > 0.01:
+                    logit = times[model, "plain", call]
+                    by_link[call == "fit"].append((elapsed / logit, work, elapsed))
+            before = {key: (elapsed, n) for key, elapsed in times.items()}
+    for title, rows in [
+        ("cost in plain fits", costs),
+        ("growth", growths),
+        ("fit against logit", by_link[True]),
+        ("other calls against logit", by_link[False]),
+    ]:
+        print(f"\n| work | time | {title} |\n| --- | --- | --- |")
+        for figure, work, elapsed in sorted(rows, reverse=True)[:15]:
+            print(f"| {work} | {duration(elapsed)} | {figure:.3g} |")
+    print()
+
+
+def latency(targets):
+    for n in 100, 1_000_000:
+        _, _, X, y, _ = next(cases(n, 2))
+        linear = LinearRegression().fit(X, y)
+        for model in CPMRegressor(), MLTRegressor():
+            ours, theirs = (
+                seconds(partial(m.predict, X[:1]), 0.3) for m in (model.fit(X, y), linear)
+            )
+            work = f"{type(model).__name__}, one row from a fit of {n:,}"
+            targets.costs(work, ours, "`LinearRegression`", theirs, 3)
+    _, _, X, y, _ = next(cases(100_000, 10))
+    one, two = (
+        seconds(partial(GridSearchCV(CPMRegressor(), {"link": LINKS}, n_jobs=jobs).fit, X, y))
+        for jobs in (1, 2)
+    )
+    targets.faster("a search on 100,000 × 10, `n_jobs=2`", two, "one job", one, 1)
+
+
+if __name__ == "__main__":
+    worst_first([int(n) for n in sys.argv[1:]] or [100, 10_000, 100_000, 1_000_000])
+    table = Targets()
+    latency(table)
+    table.finish()

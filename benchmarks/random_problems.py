@@ -1,0 +1,105 @@
+"""Random shapes, ties, censoring, weights and options, against what must always hold."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from sktransform import CPMRegressor, MLTRegressor, censored, interval_censored
+from sktransform._links import LINKS
+
+SCALES = [
+    lambda z: z,
+    lambda z: np.exp(z / 2),
+    lambda z: np.exp(np.clip(2 * z, -60, 60)) * 1e-6,
+    lambda z: z**3 + 1e6,
+    lambda z: np.round(z),
+    lambda z: np.round(z, 1),
+    lambda z: np.maximum(z, 0) ** 2,
+    lambda z: np.clip(z, -1, 1),
+    lambda z: np.sign(z),
+]
+
+
+def random_outcome(rng, z):
+    H, n = SCALES[rng.integers(len(SCALES))], len(z)
+    limit, spread = rng.normal(size=n) * z.std(), rng.random((2, n)) * rng.choice([0.1, 1, 4])
+    match rng.integers(8):
+        case 0:
+            return censored(H(np.minimum(z, limit)), right=z > limit)
+        case 1:
+            return censored(H(np.maximum(z, np.round(limit))), left=z < np.round(limit))
+        case 2:
+            return censored(H(limit), left=z < limit, right=z >= limit)
+        case 3:
+            return interval_censored(H(z - spread[0]), H(z + spread[1]))
+        case 4:
+            spread *= rng.choice([0, 1, np.inf], p=[0.3, 0.6, 0.1], size=n) + 0.0
+            open_end = np.isinf(spread[0])
+            spread[:, open_end] = 0
+            return interval_censored(H(z - spread[0]), np.where(open_end, np.inf, H(z + spread[1])))
+    return H(z)
+
+
+def random_problem(seed):
+    rng = np.random.default_rng(seed)
+    n, p = int(np.exp(rng.uniform(1.5, 6.5))), rng.integers(1, 7)
+    X = rng.standard_t(rng.choice([3, 30]), size=(n, p))
+    X = np.where(rng.random(p) < 0.3, rng.random(p) < X, X)
+    z = X @ rng.normal(size=p) * rng.choice([0, 0.5, 2]) + rng.logistic(size=n)
+    weights = [None, None, rng.integers(1, 5, n), rng.exponential(size=n) ** 2][rng.integers(4)]
+    options = {"link": rng.choice(list(LINKS)), "alpha": rng.choice([0, 0, 0, 0.01])}
+    for role, column in ("scale", 0), ("offset", 1), ("strata", 2):
+        if p > column and n > 50 and rng.random() < 0.12:
+            options[role] = column
+    if "strata" in options:
+        X[:, 2] = np.arange(n) % 2
+    units = np.where(np.arange(p) == options.get("offset"), 1, 10.0 ** rng.integers(-3, 4, p))
+    if rng.random() < 0.5:
+        model = CPMRegressor(**options)
+    else:
+        model = MLTRegressor(
+            order=rng.choice([1, 3, 10, 10, 20]),
+            warp=rng.choice(["auto", "auto", "auto", "identity"]),
+            ties=rng.choice(["auto", "auto", "exact"]),
+            varying=list(range(3, p)) if n > 100 and rng.random() < 0.3 else None,
+            **options,
+        )
+    return model, X * units, random_outcome(rng, z), weights
+
+
+def check_problem(seed):
+    """Fit and check one problem, and return how the fit ended."""
+    model, X, y, weights = random_problem(seed)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ConvergenceWarning)
+        try:
+            model.fit(X, y, weights)
+        except ValueError as error:
+            if "two rows of which one is known to be larger" not in str(error):
+                raise
+            return "refused"
+    assert model.converged_ == (not caught)
+    if not model.converged_ and getattr(model, "warp", "auto") == "auto":
+        assert "maximum:" in str(caught[0].message), caught[0].message
+    assert np.isfinite(model.score(X, y, weights))
+
+    dist, q = model.predict_distribution(X[:20])[:, None], np.array([0.01, 0.2, 0.5, 0.8, 0.99])
+    quantiles = dist.ppf(q)
+    assert (quantiles[:, 1:] >= quantiles[:, :-1]).all()
+    if model.converged_:
+        nudge = 1e-9 * np.abs(np.where(np.isfinite(quantiles), quantiles, 0)) + 1e-100
+        reached = np.abs(quantiles) < 1e100
+        assert (dist.cdf(quantiles + nudge) >= q - 1e-6)[reached].all()
+        assert (dist.cdf(quantiles - nudge) <= q + 1e-6)[reached].all()
+    cdf = dist.cdf(np.r_[-np.inf, np.unique(quantiles), np.inf])
+    assert (cdf[:, 0] == 0).all()
+    assert (cdf[:, -1] == 1).all()
+    assert (np.diff(cdf) >= -1e-12).all()
+    if isinstance(model, CPMRegressor) or model.link != "cauchit":
+        assert np.isfinite([dist.mean(), dist.std()]).all()
+    if model.converged_:
+        estimate, _, low, high = dist.ppf_ci(0.5)
+        assert not ((low > estimate) | (high < estimate)).any()
+        assert not (dist.mean_ci().se < 0).any()
+    return "converged" if model.converged_ else "no maximum"
