@@ -1,5 +1,6 @@
 """Random shapes, ties, censoring, weights and options, against what must always hold."""
 
+import re
 import warnings
 
 import numpy as np
@@ -76,7 +77,7 @@ def check_problem(seed):
         try:
             model.fit(X, y, weights)
         except ValueError as error:
-            if "two rows of which one is known to be larger" not in str(error):
+            if not re.search("one is known to be larger|only two levels", str(error)):
                 raise
             return "refused"
     assert model.converged_ == (not caught)

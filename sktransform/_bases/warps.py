@@ -124,10 +124,12 @@ class SplineWarp(Warp):
         # The geometric mean of the neighbouring secants, each weighted by the other's rise.
         inner = (log_secant[:-1] * rise[1:] + log_secant[1:] * rise[:-1]) / (rise[:-1] + rise[1:])
         ends = 2 * log_secant[[0, -1]] - (inner if len(inner) else log_secant)[[0, -1]]
-        slopes, secants = np.exp(np.r_[ends[0], inner, ends[1]]), np.exp(log_secant)
-        tails = Tail(-1, y[0], u[0], slopes[0], positive), Tail(1, y[-1], u[-1], slopes[-1])
-        excess = (slopes[:-1] + slopes[1:]) / secants - 2
-        return cls(y, u, slopes[:-1] / secants, excess, tails, positive)
+        # A slope a million times its secant would lose the other end's slope to rounding.
+        log_slopes = np.r_[ends[0], inner, ends[1]]
+        lead, trail = np.exp(np.clip([log_slopes[:-1], log_slopes[1:]] - log_secant, -14, 14))
+        first, last = np.exp(log_secant[[0, -1]]) * [lead[0], trail[-1]]
+        tails = Tail(-1, y[0], u[0], first, positive), Tail(1, y[-1], u[-1], last)
+        return cls(y, u, lead, lead + trail - 2, tails, positive)
 
     def with_bends(self, lower: float, upper: float) -> "SplineWarp":
         tails = replace(self.tails[0], bend=lower), replace(self.tails[1], bend=upper)

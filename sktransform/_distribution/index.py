@@ -1,80 +1,128 @@
-"""The probabilistic index of two batches of rows, pair by pair."""
+"""The probabilistic index of two batches of rows, pair by pair.
+
+Over cuts k of the y axis, P(Y₁ < Y₂) + P(Y₁ = Y₂) / 2 = ½ + ½ Σ (F₁[k] F₂[k+1] − F₁[k+1] F₂[k]).
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._bases.smooth import SmoothFunction
 from .._bases.steps import StepFunction
+from .._data.groups import members
+from .._links import Link
 from .._numerics.arrays import Array, chunks
+from .._numerics.panels import ORDER, Panels
 from .batch import Batch
 from .limits import moments_in
-from .quadrature import grid
+from .quadrature import Placement, grid
 
 #: The spacing in z of the cuts that stand for a continuous scale. The error is below 3e-5.
 STEP = 1 / 32
 #: Up to this many pairs times levels, a CPM's sum runs over every level.
-EXACT_WORK = 20_000_000
+EXACT_WORK = 5_000_000
+
+
+class Cuts(NamedTuple):
+    """One batch's h at the cuts, and its gradient by θ."""
+
+    heights: Array
+    gradient: Array | sparse.csr_array
+
+    def z(self, at: Placement) -> Array:
+        heights = self.heights
+        if at.theta is not None:
+            heights = np.where(np.isfinite(heights), at.theta @ self.gradient.T, heights)
+        return np.clip(at.z(heights), -1e100, 1e100)
 
 
 def index(first: Batch, second: Batch, latent: bool) -> Array:
-    """P(Y₁ < Y₂) + P(Y₁ = Y₂) / 2 and its standard error, as two columns.
-
-    Over cuts k of the y axis it is ½ + ½ Σ (F₁[k] F₂[k + 1] − F₁[k + 1] F₂[k]).
-    """
-    pair, link = (first, second), first.link
-    heights, gradients = _latent_cuts(pair) if latent else _cuts(pair)
-    shared = first.number == second.number
-    covariance = (
-        first.covariance if shared else first.model.covariance_of(first.number, second.number)
-    )
+    """The index and its standard error, as two columns."""
+    pair, link, shared = (first, second), first.link, first.number == second.number
+    cuts = _latent_cuts(pair) if latent else _cuts(pair)
+    covariance = first.model.covariance_of(*dict.fromkeys([first.number, second.number]))
+    join: Callable[[list[Array]], Array] = (lambda g: g[0] + g[1]) if shared else np.hstack
+    cost = max(len(cuts[0].heights), len(covariance.coupling) // 16)
     if first.varying is None:
-        basis = gradients[0].T if shared else sparse.block_diag([g.T for g in gradients])
-        moments = moments_in(covariance, basis, len(first.index))
+        gradient = cuts[0].gradient if shared else sparse.block_diag([c.gradient for c in cuts])
+        moments = moments_in(covariance, gradient.T, len(first.index))
 
-    result = np.empty((len(first.index), 2))
-    for rows in chunks(len(result), max(len(heights[0]), len(covariance.coupling) // 16), 1 << 18):
-        parts = [batch[rows] for batch in pair]
-        z = [_z(*each) for each in zip(parts, heights, gradients, strict=True)]
-        F1, F2 = (
-            np.pad(link.cdf(values), ((0, 0), (1, 1)), constant_values=(0, 1)) for values in z
-        )
-        result[rows, 0] = 0.5 + 0.5 * (F1[:, :-1] * F2[:, 1:] - F1[:, 1:] * F2[:, :-1]).sum(axis=1)
+    def evaluate(one: Placement, other: Placement) -> Array:
+        """The index, its slopes in both shifts and log scales, and what is known of those in θ."""
+        value, by_predictors, by_h = _sum(link, cuts, (one, other))
+        if first.varying is None:
+            return np.c_[value, by_predictors, moments(join(by_h).T)]
+        return np.c_[value, by_predictors, by_h[0] @ cuts[0].gradient, by_h[1] @ cuts[1].gradient]
 
-        by_h, by_coef = [], []
-        for part, values, rise in zip(
-            parts, z, (F2[:, 2:] - F2[:, :-2], F1[:, :-2] - F1[:, 2:]), strict=True
-        ):
-            by_z = link.pdf(values) * rise / 2
-            by_h.append(by_z if part.scale is None else by_z / part.scale[:, None])
-            by_coef.append(part.by_coef(-by_h[-1].sum(axis=1), -(by_z * values).sum(axis=1)))
-        if first.varying is not None:
-            by_h = [p.pull((b @ g).T).T for p, b, g in zip(parts, by_h, gradients, strict=True)]
-        both = (by_h[0] + by_h[1] if shared else np.hstack(by_h)).T
-        of_theta = moments(both) if first.varying is None else covariance.moments(both)
-        result[rows, 1] = covariance.standard_error(of_theta, by_coef[0] + by_coef[1])
-    result[:, 0] = np.clip(result[:, 0], 0.0, 1.0)
-    return result
+    result = _over_pairs(evaluate, first.placement, second.placement, link, cost)
+    of_theta = result[:, 5:]
+    if first.varying is not None:
+        own = np.hsplit(of_theta, [cuts[0].gradient.shape[1]])
+        of_theta = covariance.moments(join([first.pull(own[0].T).T, second.pull(own[1].T).T]).T)
+    by_coef = first.by_coef(*result.T[1:3]) + second.by_coef(*result.T[3:5])
+    return np.c_[np.clip(result[:, 0], 0.0, 1.0), covariance.standard_error(of_theta, by_coef)]
 
 
-def _z(batch: Batch, heights: Array, gradient: Array) -> Array:
-    at = batch.placement
-    if at.theta is not None:
-        heights = np.where(np.isfinite(heights), at.theta @ gradient.T, heights)
-    return np.clip(at.z(heights), -1e100, 1e100)
+def _sum(
+    link: Link, cuts: list[Cuts], placements: tuple[Placement, Placement]
+) -> tuple[Array, Array, list[Array]]:
+    """The index, four columns of slopes by the predictors, and each row's slopes by h."""
+    z = [own.z(at) for own, at in zip(cuts, placements, strict=True)]
+    F1, F2 = (np.pad(link.cdf(values), ((0, 0), (1, 1)), constant_values=(0, 1)) for values in z)
+    rises = F2[:, 2:] - F2[:, :-2], F1[:, :-2] - F1[:, 2:]
+    value = 0.5 + 0.5 * (np.vecdot(F1[:, 1:-1], rises[0]) - F2[:, -2])
+    by_predictors, by_h = [], []
+    for at, values, rise in zip(placements, z, rises, strict=True):
+        by_z = link.pdf(values) * rise / 2
+        by_h.append(by_z if at.scale is None else by_z / at.scale[:, None])
+        by_predictors += [-by_h[-1].sum(axis=1), -np.vecdot(by_z, values)]
+    return value, np.transpose(by_predictors), by_h
+
+
+def _over_pairs(
+    f: Callable[[Placement, Placement], Array],
+    one: Placement,
+    other: Placement,
+    link: Link,
+    cost: int,
+) -> Array:
+    """``f`` of each pair. If rows differ only by shifts, crowded patches are interpolated."""
+
+    def direct(one: Placement, other: Placement) -> Array:
+        parts = chunks(len(one.shift), cost)
+        return np.concatenate([f(one.take(part), other.take(part)) for part in parts])
+
+    if one.scale is not None or one.theta is not None or len(one.shift) * cost <= EXACT_WORK:
+        return direct(one, other)
+    a, b = Panels.over(one.shift, link.panel), Panels.over(other.shift, link.panel)
+    patches = members(a.first * len(b.nodes) + b.first)
+    parts = []
+    for rows in patches:
+        if len(rows) <= ORDER**2:
+            parts.append(direct(one.take(rows), other.take(rows)))
+            continue
+        axes = (panels.nodes[panels.columns(rows[:1])[0]] for panels in (a, b))
+        nodes = (Placement(x.ravel(), None, None) for x in np.meshgrid(*axes, indexing="ij"))
+        across = (a.weights[rows] @ direct(*nodes).reshape(ORDER, -1)).reshape(len(rows), ORDER, -1)
+        parts.append(np.einsum("nj,njk->nk", b.weights[rows], across))
+    return np.concatenate(parts)[np.argsort(np.concatenate(patches))]
 
 
 def _fine_heights(batch: Batch) -> Array:
-    return batch.unit * grid(batch.link, batch.shift / batch.unit, STEP)
+    reach = 12 if batch.scale is None else 24
+    return batch.unit * grid(batch.link, batch.shift / batch.unit, STEP, reach)
 
 
-def _latent_cuts(pair: tuple[Batch, Batch]) -> tuple[list[Array], list[Array]]:
+def _latent_cuts(pair: tuple[Batch, Batch]) -> list[Cuts]:
     """Cuts of the latent scale itself, which does not depend on θ."""
-    cuts = np.union1d(*map(_fine_heights, pair))
-    return [cuts] * 2, [sparse.csr_array((len(cuts), len(pair[0].covariance.coupling)))] * 2
+    heights = np.union1d(*map(_fine_heights, pair))
+    return [Cuts(heights, sparse.csr_array((len(heights), len(pair[0].covariance.coupling))))] * 2
 
 
-def _cuts(pair: tuple[Batch, Batch]) -> tuple[list[Array], list[Array]]:
-    """Each batch's h and its gradient at common cuts, which take in both sides of every atom."""
+def _cuts(pair: tuple[Batch, Batch]) -> list[Cuts]:
+    """Common cuts of the y axis, which take in both sides of every atom."""
     points = []
     for batch in pair:
         h = batch.stratum.h
@@ -82,7 +130,8 @@ def _cuts(pair: tuple[Batch, Batch]) -> tuple[list[Array], list[Array]]:
             keep = np.ones(len(h.levels), bool)
             if len(h.levels) * len(batch.index) > EXACT_WORK:  # merge runs of narrow steps
                 changes = np.diff(np.searchsorted(_fine_heights(batch), h.heights)) > 0
-                keep = changes | np.r_[changes[1:], True]
+                wide = changes & (np.diff(h.heights) > STEP * batch.unit / 4)
+                keep = changes | np.r_[wide[1:], True]
             points.append(h.levels[keep])
         else:
             assert isinstance(h, SmoothFunction)
@@ -91,4 +140,4 @@ def _cuts(pair: tuple[Batch, Batch]) -> tuple[list[Array], list[Array]]:
             points += [h.inverse(_fine_heights(batch)), atoms, below]
     y = np.unique(np.concatenate(points))
     y = y[np.isfinite(y)]
-    return [b.stratum.h.at(y) for b in pair], [b.stratum.h.gradient(y) for b in pair]
+    return [Cuts(batch.stratum.h.at(y), batch.stratum.h.gradient(y)) for batch in pair]

@@ -50,13 +50,15 @@ def over_rows(f: Callable[[Placement], Array], at: Placement, link: Link, cost: 
     return panels.matrix() @ np.concatenate([f(nodes.take(part)) for part in parts])
 
 
-def grid(link: Link, shifts: Array, step: float = 1.0) -> Array:
+def grid(link: Link, shifts: Array, step: float = 1.0, reach: int = REACH) -> Array:
     """Values of h that lie ``step`` apart near every shift, and ever wider apart in the tails."""
     centers = 8 * np.unique(np.round(shifts / 8))
-    fine = np.unique(centers[:, None] + np.arange(-REACH, REACH + step, step))
+    fine = np.unique(centers[:, None] + np.arange(-reach, reach + step, step))
     between = np.linspace(fine[0], fine[-1], int(min(fine[-1] - fine[0], 4096)) + 1)
     # An exponential tail has underflowed long before the last of these.
-    outward = REACH * (1.3 ** np.arange(step, 20 if min(link.tail_rates) else 100, step) - 1)
+    outward = reach * (
+        1.3 ** np.arange(0, 20 if min(link.tail_rates) else 100, max(step, 0.25)) - 1
+    )
     return np.unique(np.r_[fine[0] - outward, fine, between, fine[-1] + outward])
 
 
@@ -69,7 +71,7 @@ class Side:
     def __init__(
         self, link: Link, h: Transformation, edges: Array, sign: int, width: float | None
     ) -> None:
-        self.h, self.edges, self.sign = h, edges, sign
+        self.link, self.h, self.edges, self.sign = link, h, edges, sign
         self.tail = link.sf if sign > 0 else link.cdf
         terms = h.nodes(*(edges[:-1], edges[1:])[::sign])
         self.per_piece = terms.h.shape[1]
@@ -115,17 +117,29 @@ class Side:
         total = (rest.dy * self.tail(at.z(heights))).sum(axis=1)
 
         last = piece * self.per_piece - 1  # the last term of the whole pieces
-        first = np.where(last < 0, 0, self.panels.first[last])
-        # In order of y, a run of rows needs only the nodes up to its last.
-        order = np.argsort(first)
-        for part in chunks(len(y), len(self.nodes), 1 << 18):
-            rows = order[part]
-            tails = self.tail(self.z(at.take(rows))[:, : first[rows[-1]] + ORDER])
-            count = tails.shape[1]
-            columns = np.minimum(self.panels.columns(last[rows]), count - 1)
-            own_panel = np.take_along_axis(tails, columns, axis=1) * self._running[last[rows]]
-            whole_panels = tails * (np.arange(count) < first[rows, None]) @ self.weights[:count, 0]
-            total[rows] += whole_panels + (last[rows] >= 0) * own_panel.sum(axis=1)
+        columns = self.panels.columns(last)
+        if at.theta is None:
+            heights = self.nodes[columns]
+        else:
+            heights = np.einsum("ik,ik->i", self._gradient[last], at.theta)[:, None]
+        own_panel = (self.tail(at.z(heights)) * self._running[last]).sum(axis=1)
+        return total + (last >= 0) * (own_panel + self._whole_panels(at, columns[:, 0]))
+
+    def _whole_panels(self, at: Placement, count: Array) -> Array:
+        """For each row, the sum over its first ``count`` nodes."""
+
+        def running(at: Placement) -> Array:
+            terms = self.tail(self.z(at)) * self.weights[:, 0]
+            return np.pad(np.cumsum(terms, axis=1), ((0, 0), (1, 0)))
+
+        if at.scale is None and at.theta is None:
+            panels = Panels.over(at.shift, self.link.panel)
+            if len(panels.nodes) * len(self.nodes) < 1 << 23:
+                table = running(Placement(panels.nodes, None, None))
+                return np.vecdot(table[panels.columns(), count[:, None]], panels.weights)
+        total = np.empty(len(count))
+        for rows in chunks(len(count), len(self.nodes)):
+            total[rows] = running(at.take(rows))[np.arange(rows.stop - rows.start), count[rows]]
         return total
 
 

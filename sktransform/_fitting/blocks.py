@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from .._numerics.arrays import Array, runs
 
 #: Information that every parameter has, so that one which no row touches stays where it is.
-RIDGE = 1e-12
+RIDGE = 1e-24
 
 
 class Block(ABC):

@@ -25,7 +25,7 @@ class Information:
     def factor(cls, block: Block, cross: Array, corner: Array, n: float) -> "Information":
         coupling = block.solve(cross)
         values, vectors = np.linalg.eigh(corner - cross.T @ coupling)
-        if values.min(initial=0.0) < -1e-7 * n:
+        if values.min(initial=0.0) < -1e-7 * n - 1e-13 * np.abs(corner).max(initial=0.0):
             raise np.linalg.LinAlgError("The matrix is not positive definite.")
         values = np.maximum(np.abs(values), 1e-15 * n)
         return cls(block, coupling, values, vectors / np.sqrt(values))

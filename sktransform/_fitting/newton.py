@@ -11,7 +11,7 @@ import numpy as np
 from .._numerics.arrays import Array
 from .design import Face
 from .information import Information
-from .likelihood import Likelihood, Point
+from .likelihood import MAX_LOG_SCALE, Likelihood, Point
 from .terms import Terms
 
 
@@ -46,7 +46,7 @@ class Solution:
     last_step: Step
     n_iter: int
     status: Status
-    direction: Array
+    direction: Array | None
 
 
 def maximize(
@@ -67,19 +67,12 @@ def maximize(
         step = _newton_step(likelihood, point)
         if verbose:
             print(f"iteration {n_iter}: Newton decrement {step.decrement / likelihood.n:.2e}")
-        # Near a maximum steps shrink fast. One that gains nothing, yet moves some row's xβ
-        # about as far as the step before, is on its way to infinity.
         reach = np.abs(likelihood.predictors(step.coef)).max() if step.decrement < 1e-4 else np.inf
-        drifts = step.decrement < 1e-6 and reach > max(1e-2, previous / 2)
-        previous, direction = reach, step.coef
-        if not likelihood.penalty.any():
-            if step.information.values.min(initial=np.inf) < 1e-12 * likelihood.n:
-                drifts, direction = True, step.information.root[:, 0]
-            elif likelihood.discrete and point.by_row.min() > -1e-2:
-                drifts, direction = True, point.coef  # every row is fitted with near certainty
-            if drifts:
-                status = Status.NO_MAXIMUM
-                break
+        direction = _escape(likelihood, point, step, reach > max(1e-2, previous / 2))
+        if direction is not None:
+            status = Status.NO_MAXIMUM
+            break
+        previous = reach
         # A tiny decrement that has stopped falling is all rounding.
         done = step.decrement < enough or 0.9 * least < step.decrement < 1e-8
         least = min(least, step.decrement)
@@ -103,6 +96,23 @@ def maximize(
         theta, coef = _along(point, step, 1.0)
     total = likelihood.weights @ point.by_row
     return Solution(theta, coef, float(total), step, n_iter, status, direction)
+
+
+def _escape(likelihood: Likelihood, point: Point, step: Step, far: bool) -> Array | None:
+    """The direction in which the coefficients are on their way to infinity, if they are.
+
+    ``far`` says that the step moves some row's predictor about as far as the step before.
+    """
+    if point.scale is not None and np.abs(np.log(point.scale)).max() > 0.9 * MAX_LOG_SCALE:
+        return point.coef
+    if likelihood.penalty.any() and point.scale is None:
+        return None
+    if step.information.values.min(initial=np.inf) < 1e-12 * likelihood.n:
+        return step.information.root[:, 0]  # the likelihood is flat there
+    if likelihood.discrete and point.by_row.min() > -1e-2 and not likelihood.penalty.any():
+        return point.coef  # every row is fitted with near certainty
+    # Near a maximum steps shrink fast, so none that gains nothing goes far.
+    return step.coef if far and step.decrement < 1e-6 else None
 
 
 def _newton_step(likelihood: Likelihood, point: Point) -> Step:
@@ -134,7 +144,7 @@ def _line_search(
 ) -> Point | None:
     """Halve the step until it gains a share of what it promised, up to rounding."""
     rounding = 1e-13 * (abs(point.value) + likelihood.n)
-    for halvings in range(50):
+    for halvings in range(100):
         length = 0.5**halvings
         trial = likelihood.at(*path(length))
         if trial.value >= point.value + 1e-4 * length * decrement - rounding:

@@ -62,11 +62,12 @@ def step_plan(cells: Cells, weights: Array, varying: bool) -> Plan:
 
     if not varying:
         return Plan(cells, rows, StepDesign(index, size), finish)
-    if not 3 <= len(cells) <= MAX_VARYING_LEVELS:
+    if len(cells) == 2:
+        raise ValueError("y has only two levels, so no effect can vary with it. Drop varying.")
+    if len(cells) > MAX_VARYING_LEVELS:
         raise ValueError(
-            f"varying needs a y with 3 to {MAX_VARYING_LEVELS} levels when h is a step function; "
-            f"got {len(cells)}. For an effect that changes smoothly with a numeric y, use "
-            "MLTRegressor."
+            f"A step function can vary over at most {MAX_VARYING_LEVELS} levels; got {len(cells)}. "
+            "For an effect that changes smoothly with a numeric y, use MLTRegressor."
         )
     bounds = np.r_[-np.inf, np.arange(size), np.inf][index]
     design = DenseDesign(

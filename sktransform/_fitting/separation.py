@@ -78,6 +78,7 @@ def explain(solution: Solution, predictors: Predictors) -> Failure | None:
             "The fit stopped short of a maximum, since rounding hides any further gain. "
             "Raise tol, set alpha > 0, or look for extreme values in X and y."
         )
+    assert solution.direction is not None
     beta, gamma = predictors.coefficients(solution.direction)
     size = np.abs(beta) * predictors.shift.scale
     size[predictors.roles.offset] = 0.0
