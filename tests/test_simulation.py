@@ -18,7 +18,7 @@ from benchmarks.simulation.tables import MISSED, report
 SMALL = Scenario("small", 40, 60, Population(), ("CPM", "linear"), (measures.beta,))
 
 
-@pytest.mark.parametrize("study", ["scale", "coverage", "paper", "timing"])
+@pytest.mark.parametrize("study", STUDIES)
 def test_quick_mode_runs_every_scenario(study, capsys):
     assert main([study, "--quick", "--jobs", "1"]) == 0
     printed = capsys.readouterr().out

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-import sktransform
-from sktransform import CPMRegressor, metrics, probabilistic_index
+from sktransform import CPMRegressor, diagnostics, metrics, probabilistic_index, ustats
 
 from .population import Population, Sample
 
@@ -84,7 +83,7 @@ def index(trial):
 
 def mann_whitney(trial):
     x, y = trial.train.X[:, 0], trial.train.y
-    result = sktransform.ustats.mann_whitney(y[x == 1], y[x == 0])
+    result = ustats.mann_whitney(y[x == 1], y[x == 0])
     return limits(["Mann–Whitney"], trial.population.index, result)
 
 
@@ -93,12 +92,12 @@ def kendall(trial):
     population, x = trial.population, trial.train.X[:, 0]
     tied = np.isin(x, (0, 1)).all()
     truth = population.index - 0.5 if tied else np.arctan(population.beta) * 2 / np.pi
-    return limits(["τ-a"], truth, sktransform.ustats.kendall_tau_a(x, trial.train.y))
+    return limits(["τ-a"], truth, ustats.kendall_tau_a(x, trial.train.y))
 
 
 def shift_test(trial):
     """A true model is "covered" where it is not rejected at 5%, and its p-values average ½."""
-    p = sktransform.diagnostics.shift_test(trial.model, trial.train.X, trial.train.y)["p"]
+    p = diagnostics.shift_test(trial.model, trial.train.X, trial.train.y)["p"]
     names = [*(f"x{k}" for k in range(1, len(p))), "all"]
     return [(name, 0.5, value, value >= 0.05) for name, value in zip(names, p, strict=True)]
 

@@ -5,8 +5,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import stats
 
-import sktransform
-from sktransform import CPMRegressor, MLTRegressor, censored
+from sktransform import CPMRegressor, MLTRegressor, ProbabilisticIndexModel, censored
 
 
 def plain(Model, sample, link):
@@ -55,6 +54,6 @@ METHODS = {
     "log-linear": partial(LeastSquares, "log"),
     "CPM sandwich": partial(sandwich, CPMRegressor),
     "default MLT sandwich": partial(sandwich, MLTRegressor),
-    "index model": lambda sample, link: plain(sktransform.ProbabilisticIndexModel, sample, link),
+    "index model": partial(plain, ProbabilisticIndexModel),
     "U-statistic": lambda sample, link: None,
 }

@@ -68,6 +68,8 @@ TABLE = {
   ],
   "shift": [
     ("continuous",              [500],    5000,   TWO(), BOTH, (m.shift_test,)),
+    ("continuous, logit link",  [500],    5000,   TWO(error=LOGISTIC), BOTH, (m.shift_test,),
+                                "logit"),
     ("five levels",             [500],    5000,   TWO(H=TIED["5 levels"]), BOTH, (m.shift_test,)),
     ("right-censored",          [500],    5000,   TWO(observe=o.right_censored), BOTH,
                                 (m.shift_test,)),
