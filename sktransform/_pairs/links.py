@@ -22,6 +22,13 @@ class PairLink:
     ordered: Callable[[Array], PairTerms]
     #: The gap from which all three terms are below 1e-17.
     reach: float
+    #: Whether f(d) − f(−d) = d, so that the order of y enters the objective only through ranks.
+    by_ranks: bool
+
+    @property
+    def at_zero(self) -> float:
+        """f(0)."""
+        return float(self.ordered(np.zeros(1))[0][0])
 
     def terms(self, gaps: Array, tied: bool) -> PairTerms:
         """A tie counts as half a pair in each order."""
@@ -49,7 +56,9 @@ def _identity(d: Array) -> PairTerms:
 
 
 PAIR_LINKS = {
-    "logit": PairLink(LINKS["logit"].cdf, LINKS["logit"].pdf, _logit, 40.0),
-    "probit": PairLink(LINKS["probit"].cdf, LINKS["probit"].pdf, _probit, 10.0),
-    "identity": PairLink(lambda d: np.clip(0.5 + d, 0.0, 1.0), np.ones_like, _identity, np.inf),
+    "logit": PairLink(LINKS["logit"].cdf, LINKS["logit"].pdf, _logit, 40.0, True),
+    "probit": PairLink(LINKS["probit"].cdf, LINKS["probit"].pdf, _probit, 10.0, False),
+    "identity": PairLink(
+        lambda d: np.clip(0.5 + d, 0.0, 1.0), np.ones_like, _identity, np.inf, True
+    ),
 }

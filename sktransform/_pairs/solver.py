@@ -35,12 +35,14 @@ def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool
         values, vectors = np.linalg.eigh(point.information)
         bread = vectors / np.maximum(np.abs(values), 1e-20) @ vectors.T
         step = bread @ point.gradient
-        decrement, move = step @ point.gradient, np.ptp(pairs.X @ step)
+        decrement, eta = step @ point.gradient, pairs.X @ coef
+        # How far the step takes any row. One far out magnifies even a step that is all rounding.
+        move = np.abs(pairs.X @ step / np.maximum(1.0, 1e-3 * np.abs(eta))).max()
         if verbose:
             print(f"iteration {n_iter}: Newton decrement {decrement:.2e}")
-        if can_diverge and _orders_every_pair(pairs.X @ coef, pairs.level):
+        if can_diverge and _orders_every_pair(eta, pairs.level):
             return Root(coef, bread, n_iter, Status.NO_MAXIMUM, coef)
-        if decrement < tol and move < 1e-2:
+        if move < (1e-2 if decrement < tol else 1e-10):
             return Root(coef + step, bread, n_iter, Status.CONVERGED, step)
         # Near a root steps shrink fast. Steps that gain nothing and keep their size never end.
         if can_diverge and decrement < 1e-13 and move > max(1e-2, previous / 2):
@@ -58,8 +60,7 @@ def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool
 
 def _start(pairs: Pairs) -> Array:
     """Least squares on the normal scores of y, rescaled to the link's slope at 0."""
-    mass = np.bincount(pairs.level, pairs.weights)
-    scores = ndtri(np.cumsum(mass) - mass / 2)[pairs.level]
+    scores = ndtri((1 + pairs.balance) / 2)
     scores -= pairs.weights @ scores
     coef = (pairs.weights * scores) @ pairs.X
     noise = np.sqrt(max(pairs.weights @ scores**2 - coef @ coef, 0.01))

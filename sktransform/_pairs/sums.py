@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from .._numerics.arrays import Array
+from .._numerics.arrays import Array, weighted_product
+from .._numerics.panels import Panels
 from .links import PairLink, PairTerms
-from .pieces import Piece, pieces
+from .pieces import PANEL, Piece, pieces
+
+#: The range of η within which sums by ranks have few nodes and lose no digits to cancellation.
+MAX_RANGE = 40.0
 
 
 class Objective(NamedTuple):
@@ -26,21 +31,44 @@ class Pairs:
     level: Array
     weights: Array
 
-    def _terms(self, coef: Array) -> Iterator[tuple[Piece, PairTerms]]:
-        for piece in pieces(self.X @ coef, self.level, self.link.reach):
+    @cached_property
+    def balance(self) -> Array:
+        """For each row, the weight below its y less the weight above."""
+        mass = np.bincount(self.level, self.weights)
+        return (2 * np.cumsum(mass) - mass - mass.sum())[self.level]
+
+    def _terms(self, eta: Array) -> Iterator[tuple[Piece, PairTerms]]:
+        for piece in pieces(eta, self.level, self.link.reach):
             yield piece, self.link.terms(piece.gaps, piece.tied)
 
     def objective(self, coef: Array) -> Objective:
         """Σ w_i w_j f(d) up to a constant, its gradient, and minus its Hessian."""
+        eta = self.X @ coef
+        if self.link.by_ranks and np.ptp(eta) < MAX_RANGE:
+            return self._objective_by_ranks(eta)
         value, gradient, information = 0.0, np.zeros(len(coef)), np.zeros((len(coef),) * 2)
-        for piece, (f, score, curvature) in self._terms(coef):
+        for piece, (f, score, curvature) in self._terms(eta):
             X, w = self.X[piece.rows], self.weights[piece.rows, None]
             if piece.tied:  # this constant takes out the pairs of a row with itself
-                f = f - self.link.ordered(np.zeros(1))[0]
+                f = f - self.link.at_zero
             value += np.vdot(w, piece.above(f, w))
             gradient += (w * (piece.below(score, w) - piece.above(score, w)))[:, 0] @ X
             information += _outer_sum(piece, curvature, X, w)
         return Objective(value, gradient, information)
+
+    def _objective_by_ranks(self, eta: Array) -> Objective:
+        """Every pair counts as a tie, which needs no order, and an ordered one gains d / 2."""
+        X, w, panels = self.X, self.weights, Panels.over(eta, PANEL)
+        basis = panels.matrix()
+        mass, moment = basis.T @ w, basis.T @ (w[:, None] * X)
+        f, score, curvature = self.link.terms(panels.nodes - panels.nodes[:, None], tied=True)
+        tied_weight = np.sum(np.bincount(self.level, w) ** 2)
+        return Objective(
+            (mass @ f @ mass - tied_weight * self.link.at_zero + (w * self.balance) @ eta) / 2,
+            mass @ score @ moment + (w * self.balance) @ X / 2,
+            weighted_product(X, w * (basis @ (curvature @ mass)), X)
+            - moment.T @ curvature @ moment,
+        )
 
     def scores(self, coef: Array, squared_weights: Array) -> tuple[Array, Array]:
         """With U_ij = f′(d) (x_j − x_i): each row's Σ_j w_j U_ij, and Σ U_ij U_ijᵀ over pairs.
@@ -48,11 +76,11 @@ class Pairs:
         In the second sum each row has its ``squared_weights`` in place of w.
         """
         by_row, squares = np.zeros(self.X.shape), np.zeros((len(coef),) * 2)
-        for piece, (_, score, _) in self._terms(coef):
+        for piece, (_, score, _) in self._terms(self.X @ coef):
             X, w = self.X[piece.rows], self.weights[piece.rows, None]
             V = np.hstack([w, w * X])
-            balance = piece.above(score, V) - piece.below(score, V)
-            by_row[piece.rows] += balance[:, 1:] - balance[:, :1] * X
+            net = piece.above(score, V) - piece.below(score, V)
+            by_row[piece.rows] += net[:, 1:] - net[:, :1] * X
             squares += _outer_sum(piece, score * score, X, squared_weights[piece.rows, None])
         return by_row, squares
 

@@ -145,7 +145,8 @@ class TestWithoutASolution:
         assert PIM(link).fit(X, X[:, 0] > 0).converged_
         far = PIM(link).fit(np.r_[X, [[1e4, 0, 0]]], np.r_[y, 1e4])
         assert_same_fit(far, PIM(link).fit(X, y), 1e-6)
-        assert PIM(link).fit(np.r_[X, [[1e4, 0, 0]]], np.r_[y, 0]).converged_
+        for outcome in 0, 1e4:
+            assert PIM(link).fit(np.r_[X, [[1e8, 0, 0]]], np.r_[y, outcome]).converged_
 
 
 def test_more_columns_than_rows(link, rng):
@@ -159,6 +160,7 @@ def test_iteration_limit_and_progress(data, capsys):
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert not PIM(max_iter=1, verbose=1).fit(*data).converged_
     assert "iteration 1" in capsys.readouterr().out
+    assert PIM(tol=0).fit(*data).converged_
 
 
 def test_an_indefinite_sandwich_is_replaced_and_said_to_be(data):
