@@ -47,7 +47,8 @@ def _through_knots(
 ) -> SplineWarp:
     if len(y) == 1:
         return SplineWarp.through(np.array(span), np.array([-1.0, 1.0]), positive)
-    count = min(max(4, round(1.1 * n ** (1 / 3))), len(y))
+    # Survey weights can make n huge, so the distinct values limit the knots too.
+    count = min(max(4, round(min(1.1 * n ** (1 / 3), len(y) ** 0.5))), len(y))
     grid, spacing = np.linspace(u[0], u[-1], count, retstep=True)
     kept = np.unique(np.r_[u[0], np.interp(fixed, y, u), u[-1]])
     apart = np.abs(grid[:, None] - kept).min(axis=1) > 0.31 * spacing

@@ -10,7 +10,8 @@ from .._data.groups import members
 from .._inference.covariance import Covariance, Moments
 from .._numerics.arrays import Array, chunks
 from .model import Model, Rows
-from .quadrature import Placement, Quadrature
+from .placement import Placement
+from .quadrature import Quadrature
 
 
 class Batch:

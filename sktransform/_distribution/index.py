@@ -11,13 +11,12 @@ from scipy import sparse
 
 from .._bases.smooth import SmoothFunction
 from .._bases.steps import StepFunction
-from .._data.groups import members
 from .._links import Link
-from .._numerics.arrays import Array, chunks
-from .._numerics.panels import ORDER, Panels
+from .._numerics.arrays import Array
 from .batch import Batch
 from .limits import moments_in
-from .quadrature import Placement, grid
+from .placement import Placement, over_pairs
+from .quadrature import grid
 
 #: The spacing in z of the cuts that stand for a continuous scale. The error is below 3e-5.
 STEP = 1 / 32
@@ -56,7 +55,7 @@ def index(first: Batch, second: Batch, latent: bool) -> Array:
             return np.c_[value, by_predictors, moments(join(by_h).T)]
         return np.c_[value, by_predictors, by_h[0] @ cuts[0].gradient, by_h[1] @ cuts[1].gradient]
 
-    result = _over_pairs(evaluate, first.placement, second.placement, link, cost)
+    result = over_pairs(evaluate, first.placement, second.placement, link, cost)
     of_theta = result[:, 5:]
     if first.varying is not None:
         own = np.hsplit(of_theta, [cuts[0].gradient.shape[1]])
@@ -79,35 +78,6 @@ def _sum(
         by_h.append(by_z if at.scale is None else by_z / at.scale[:, None])
         by_predictors += [-by_h[-1].sum(axis=1), -np.vecdot(by_z, values)]
     return value, np.transpose(by_predictors), by_h
-
-
-def _over_pairs(
-    f: Callable[[Placement, Placement], Array],
-    one: Placement,
-    other: Placement,
-    link: Link,
-    cost: int,
-) -> Array:
-    """``f`` of each pair. If rows differ only by shifts, crowded patches are interpolated."""
-
-    def direct(one: Placement, other: Placement) -> Array:
-        parts = chunks(len(one.shift), cost)
-        return np.concatenate([f(one.take(part), other.take(part)) for part in parts])
-
-    if one.scale is not None or one.theta is not None or len(one.shift) * cost <= EXACT_WORK:
-        return direct(one, other)
-    a, b = Panels.over(one.shift, link.panel), Panels.over(other.shift, link.panel)
-    patches = members(a.first * len(b.nodes) + b.first)
-    parts = []
-    for rows in patches:
-        if len(rows) <= ORDER**2:
-            parts.append(direct(one.take(rows), other.take(rows)))
-            continue
-        axes = (panels.nodes[panels.columns(rows[:1])[0]] for panels in (a, b))
-        nodes = (Placement(x.ravel(), None, None) for x in np.meshgrid(*axes, indexing="ij"))
-        across = (a.weights[rows] @ direct(*nodes).reshape(ORDER, -1)).reshape(len(rows), ORDER, -1)
-        parts.append(np.einsum("nj,njk->nk", b.weights[rows], across))
-    return np.concatenate(parts)[np.argsort(np.concatenate(patches))]
 
 
 def _fine_heights(batch: Batch) -> Array:

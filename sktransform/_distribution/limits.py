@@ -9,7 +9,7 @@ from .._bases.steps import StepFunction
 from .._inference.covariance import Covariance, Moments
 from .._numerics.arrays import Array
 from .batch import Batch
-from .quadrature import Placement, over_rows
+from .placement import Placement, over_rows
 
 
 def threshold_error(batch: Batch, h: StepFunction, k: Array, z: Array) -> Array:

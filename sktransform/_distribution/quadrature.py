@@ -5,9 +5,7 @@ is a sum Σ dy · tail(z) over terms. Chebyshev panels in h cut that sum to a fe
 however many levels there are, and panels in the shift do the same for the rows.
 """
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,38 +14,12 @@ from .._bases.transformation import Transformation
 from .._links import Link
 from .._numerics.arrays import Array, chunks
 from .._numerics.panels import ORDER, Panels
+from .placement import Placement, over_rows
 
 #: How far from a row's shift the grid in h stays fine.
 REACH = 24
-
-
-class Placement(NamedTuple):
-    """Each row's shift, and its scale and its own θ if the model has them."""
-
-    shift: Array
-    scale: Array | None
-    theta: Array | None
-
-    def take(self, rows: Array | slice) -> "Placement":
-        shift, scale, theta = self
-        return Placement(shift[rows], *(None if v is None else v[rows] for v in (scale, theta)))
-
-    def z(self, h: Array) -> Array:
-        """For values of h that have the rows first, or are common to all."""
-        z = h - self.shift[:, None]
-        return z if self.scale is None else z / self.scale[:, None]
-
-
-def over_rows(f: Callable[[Placement], Array], at: Placement, link: Link, cost: int) -> Array:
-    """``f(at)``, for a smooth f with a row of results, and ``cost`` terms, for each row."""
-    if len(at.shift) <= 1:
-        return f(at)
-    if at.scale is not None or at.theta is not None or len(at.shift) <= 4 * ORDER:
-        return np.concatenate([f(at.take(part)) for part in chunks(len(at.shift), cost)])
-    panels = Panels.over(at.shift, link.panel)
-    nodes = Placement(panels.nodes, None, None)
-    parts = chunks(len(panels.nodes), cost)
-    return panels.matrix() @ np.concatenate([f(nodes.take(part)) for part in parts])
+#: The z beyond which an exponential tail is lost in rounding.
+NEGLIGIBLE = 45
 
 
 def grid(link: Link, shifts: Array, step: float = 1.0, reach: int = REACH) -> Array:
@@ -96,6 +68,29 @@ class Side:
         """z of each row at each node."""
         return at.z(self.nodes if at.theta is None else at.theta @ self._gradient.T)
 
+    def sums(self, at: Placement, power: int) -> Array:
+        """Σ weights · tail^power for each row."""
+        if (
+            len(self.nodes) < 4096
+            or not at.only_shifts
+            or len(at.shift) == 0
+            or 0 in self.link.tail_rates
+        ):
+            return self.tail(self.z(at)) ** power @ self.weights
+        # Where X all but determines y there are many nodes, and only those near the rows count.
+        shift, (totals, felt_from) = self.sign * at.shift, self._windows
+        start = np.searchsorted(self.panels.nodes, shift.min() - NEGLIGIBLE)
+        near = slice(start, max(start, np.searchsorted(felt_from, shift.max() + NEGLIGIBLE)))
+        return totals[start] + self.tail(at.z(self.nodes[near])) ** power @ self.weights[near]
+
+    @cached_property
+    def _windows(self) -> tuple[Array, Array]:
+        """Running totals of the weights, and the nodes drawn in by the log of a large weight."""
+        size = np.log(np.abs(self.weights) + 1e-300)
+        excess = (size - np.median(size, axis=0)).max(axis=1).clip(0)
+        felt_from = np.minimum.accumulate((self.panels.nodes - excess)[::-1])[::-1]
+        return np.pad(np.cumsum(self.weights, axis=0), ((1, 0), (0, 0))), felt_from
+
     @cached_property
     def _running(self) -> Array:
         """For each term, the weights that its panel's terms up to it give the panel's nodes."""
@@ -132,7 +127,7 @@ class Side:
             terms = self.tail(self.z(at)) * self.weights[:, 0]
             return np.pad(np.cumsum(terms, axis=1), ((0, 0), (1, 0)))
 
-        if at.scale is None and at.theta is None:
+        if at.only_shifts:
             panels = Panels.over(at.shift, self.link.panel)
             if len(panels.nodes) * len(self.nodes) < 1 << 23:
                 table = running(Placement(panels.nodes, None, None))
@@ -171,7 +166,7 @@ class Quadrature:
         """Σ weights · tail^power: dy and 2 |y − c| dy below the anchor, then the same above."""
 
         def both_sides(at: Placement) -> Array:
-            return np.hstack([side.tail(side.z(at)) ** power @ side.weights for side in self.sides])
+            return np.hstack([side.sums(at, power) for side in self.sides])
 
         return over_rows(both_sides, at, self.link, self.cost).T
 

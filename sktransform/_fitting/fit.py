@@ -31,7 +31,7 @@ Planner = Callable[[Cells, Array, bool], Plan]
 #: The most Newton steps where there is known to be no maximum. More only amplify rounding.
 STEPS_WITHOUT_MAXIMUM = 6
 #: The most parameters of h, over all strata, whose bounds one Newton step can handle.
-MAX_BOUNDED = 2_500
+MAX_BOUNDED = 1_200
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,8 @@ def maximize(
         if n_iter == max_iter or np.abs(point.theta).max() > 1e15:
             break
         del step  # it is as large as X
-    if status in (Status.MAX_ITER, Status.STALLED) and np.abs(point.theta).max() > 1e5:
+    gave_up = status in (Status.MAX_ITER, Status.STALLED)
+    if gave_up and np.abs(point.theta).max() > (1e3 if n_iter >= 50 else 1e7):
         status = Status.DEGENERATE
 
     theta, coef = point.theta, point.coef
@@ -146,7 +147,16 @@ def _line_search(
     rounding = 1e-13 * (abs(point.value) + likelihood.n)
     for halvings in range(100):
         length = 0.5**halvings
-        trial = likelihood.at(*path(length))
-        if trial.value >= point.value + 1e-4 * length * decrement - rounding:
-            return trial
-    return None
+        best = likelihood.at(*path(length))
+        if best.value >= point.value + 1e-4 * length * decrement - rounding:
+            break
+    else:
+        return None
+    # Newton's step gains half its decrement. One that gains all of it was damped too much.
+    while halvings == 0 and best.value - point.value > 0.9 * length * decrement > 100 * rounding:
+        length *= 2
+        longer = likelihood.at(*path(length))
+        if not longer.value > best.value:
+            break
+        best = longer
+    return best

@@ -105,6 +105,15 @@ def test_the_density_integrates_to_the_cdf(data, link):
         CPMRegressor().fit(*data).predict_distribution(data[0]).pdf(1)
 
 
+def test_moments_when_x_all_but_determines_y(rng):
+    X = rng.normal(size=(6000, 1))
+    y = np.exp(3 * X[:, 0] + rng.normal(size=6000) / 300)
+    dist = CPMRegressor().fit(X, y).predict_distribution(X[:300])
+    mass = dist.level_probabilities()
+    assert_allclose(dist.mean(), mass @ dist.levels, rtol=1e-9)
+    assert_allclose(dist.var() + dist.mean() ** 2, mass @ dist.levels**2, rtol=1e-9)
+
+
 def test_memory_follows_rows_plus_levels(rng):
     X = rng.normal(size=(100_000, 2))
     y = X[:, 0] + rng.normal(size=100_000)
