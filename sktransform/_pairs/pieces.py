@@ -62,7 +62,7 @@ class Listed(Piece):
 class Interpolated(Piece):
     """Each block is paired with all later ones, or if ``tied`` with itself."""
 
-    #: The (rows, nodes × blocks) matrix that interpolates each row from its own block's nodes.
+    #: The (rows, blocks × nodes) matrix that interpolates each row from its own block's nodes.
     basis: sparse.csr_array
     #: The nodes that stand for η_i here. All of them stand for η_j.
     lower: slice
@@ -76,15 +76,15 @@ class Interpolated(Piece):
     def _sum(self, kernel: Array, V: Array, source: slice, target: slice, sweep: int) -> Array:
         n_nodes, result = self.gaps.shape[1], np.empty(V.shape)
         for columns in chunks(V.shape[1], self.basis.shape[1], 1 << 20):
-            own = (self.basis.T @ V[:, columns]).reshape(n_nodes, -1, columns.stop - columns.start)
+            own = (self.basis.T @ V[:, columns]).reshape(-1, n_nodes, columns.stop - columns.start)
+            field, own = np.zeros(own.shape), own[:, source]
             if self.tied:
-                partners = own[source] / 2  # a block with itself has each pair twice
+                partners = own / 2  # a block with itself has each pair twice
             else:
-                own = own[source, ::sweep]
                 partners = np.zeros(own.shape)
-                np.cumsum(own[:, :-1], axis=1, out=partners[:, ::sweep][:, 1:])
-            field = np.zeros((n_nodes, partners[0].size))
-            np.matmul(kernel, partners.reshape(len(partners), -1), out=field[target])
+                np.cumsum(own[::sweep][:-1], axis=0, out=partners[::sweep][1:])
+            # Block by block, the products are too small for BLAS to spend time on threads.
+            np.matmul(kernel, partners, out=field[:, target])
             result[:, columns] = self.basis @ field.reshape(self.basis.shape[1], -1)
         return result
 
@@ -137,7 +137,7 @@ def _listed(rows: Array, eta: Array, begin: Array, end: Array, tied: bool) -> It
 def _interpolated(rows: Array, eta: Array, block: Array, tied: bool) -> Iterator[Piece]:
     panels, block = Panels.over(eta, PANEL), block - block[0]
     nodes, n_blocks, plain = panels.nodes, block[-1] + 1, panels.matrix()
-    columns = plain.indices * n_blocks + np.repeat(block, ORDER)
+    columns = plain.indices + np.repeat(block * len(nodes), ORDER)
     basis = sparse.csr_array((plain.data, columns, plain.indptr), (len(eta), len(nodes) * n_blocks))
     for lower in chunks(len(nodes), len(nodes), 1 << 20):
         yield Interpolated(rows, nodes - nodes[lower, None], tied, basis, lower)

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, log_expit, log_ndtr
 from scipy.stats import norm
 
+from sktransform._numerics.arrays import chunks
 from sktransform._pairs import pieces
 from sktransform._pairs.links import PAIR_LINKS
 from sktransform._pairs.sums import Pairs
@@ -57,6 +58,7 @@ def test_sums_equal_brute_force(link, outcome, design, rng, monkeypatch):
         X[:4, 0] = 40, -40, 300, 301
     if design == "cut often":
         monkeypatch.setattr(pieces, "MAX_ROWS", 128)
+        monkeypatch.setattr(pieces, "chunks", lambda n, width, _: chunks(n, width, 1 << 11))
     order = np.argsort(y)
     X, level = X[order], np.unique(y, return_inverse=True)[1][order]
 
@@ -64,11 +66,3 @@ def test_sums_equal_brute_force(link, outcome, design, rng, monkeypatch):
     fast = *pairs.objective(coef), *pairs.scores(coef, w**2)
     for ours, expected in zip(fast, direct(link, X, level, w, coef), strict=True):
         assert_allclose(ours, expected, rtol=0, atol=1e-9 * np.abs(expected).max())
-
-
-def test_a_table_of_nodes_too_large_for_one_piece(rng):
-    X, level, w = rng.normal(size=(1100, 1)), np.arange(1100), np.ones(1100)
-    coef = np.array([300.0])
-    fast = Pairs(PAIR_LINKS["logit"], X, level, w).objective(coef)
-    for ours, expected in zip(fast, direct("logit", X, level, w, coef), strict=False):
-        assert_allclose(ours, expected, rtol=1e-9)
