@@ -1,6 +1,6 @@
 """Transformation models for regression, as scikit-learn estimators."""
 
-from . import diagnostics, metrics, ustats
+from . import diagnostics, metrics, plots, ustats
 from ._data.censoring import censored, interval_censored
 from ._distribution.distribution import Distribution
 from ._estimators.bootstrap import Bootstrap, bootstrap
@@ -36,6 +36,7 @@ __all__ = [
     "interval_censored",
     "likelihood_ratio_test",
     "metrics",
+    "plots",
     "predict_distribution",
     "probabilistic_index",
     "summary",

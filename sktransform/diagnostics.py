@@ -94,7 +94,8 @@ def compare_links(
         weighted by other than counts.
     """
     inner = unwrap(fitted, TransformationRegressor)
-    X = inner.transform(X)
+    inner.model._check_refit(X := inner.transform(X), sample_weight)
+    links = [links] if isinstance(links, str) else links
     fits = [clone(inner.model).set_params(link=link).fit(X, y, sample_weight) for link in links]
     fits.sort(key=lambda fit: -fit.log_likelihood_)
     values = np.array([fit.log_likelihood_ for fit in fits])
@@ -136,14 +137,15 @@ def shift_test(
         is constant or already varying has NaN.
     """
     inner = unwrap(fitted, TransformationRegressor)
+    inner.model._check_refit(X := inner.transform(X), sample_weight)
     refit = clone(inner.model)
-    sample, fit = refit._fit(inner.transform(X), y, sample_weight, clusters)
+    sample, fit = refit._fit(X, y, sample_weight, clusters)
     if refit._report.problem:
         raise ValueError(f"The test needs a converged fit. {refit._report.problem}")
     if len(fit.cells) == 2:
         raise ValueError("y has only two levels, so an effect cannot change with it.")
-    if inner.model._report.robust and not sample.robust:
-        raise ValueError("The fit had clusters or sample_weight. Pass them to shift_test too.")
+    if inner.model._report.n_clusters and clusters is None:
+        raise ValueError("The fit had clusters. Pass them here too.")
     statistic, df, p = np.array(shift_tests(fit, sample, sample.roles.free)).T
     return Table(
         [*inner.names()[sample.roles.free], "(all)"],

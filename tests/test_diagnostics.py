@@ -85,6 +85,10 @@ def test_shift_test_counts_weights_and_clusters(Model):
     assert (diagnostics.shift_test(clustered, *copies, clusters=rows)["p"] > weighted["p"]).all()
     with pytest.raises(ValueError, match="Pass them"):
         diagnostics.shift_test(clustered, *copies)
+    with pytest.raises(ValueError, match="had sample_weight"):
+        diagnostics.compare_links(Model().fit(X, DATA.y, DATA.weight), X, DATA.y)
+    with pytest.raises(ValueError, match="same order"):
+        diagnostics.shift_test(Model().fit(X, DATA.y), X[["x3", "x2", "x1"]], DATA.y)
     with pytest.raises(ValueError, match="only two levels"):
         diagnostics.shift_test(Model().fit(X, DATA.y > 4), X, DATA.y > 4)
 

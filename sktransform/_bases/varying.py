@@ -3,8 +3,8 @@
 The q varying columns are scaled to v in [0, 1]. h increases on that whole box exactly when its
 increments are Σ_j [v_j λ_j + (1 − v_j) λ′_j] / q for some λ, λ′ ≥ 0. So those are the parameters,
 after one constant, and monotonicity remains a bound. For q > 1 they are redundant, which no
-estimable quantity notices. Each basis function is centred on the training y, so b(y) averages 0
-and the column's own coefficient is its average effect.
+estimable quantity notices. b is 0 at the median of the training y, so the column's own
+coefficient is its effect there. An average over y would take in tails that say nothing of it.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from .._numerics.arrays import Array
 class Mixing:
     """The linear map from those parameters to a row's θ = (constant, increments)."""
 
-    #: The mean of each increment's basis function.
+    #: Each increment's basis function at the median.
     center: Array
 
     def theta(self, parameters: Array, v: Array) -> Array:

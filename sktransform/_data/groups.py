@@ -10,6 +10,8 @@ from .vectors import as_vector, first_row, is_missing
 
 def factorize(values: Array, name: str) -> tuple[list[Any], Array]:
     """The distinct labels, and each row's position among them."""
+    if values.dtype.kind in "mM":  # one unit, in which they convert to Python's own types
+        values = values.astype(f"{values.dtype.kind}8[us]")
     if values.dtype.kind in "biuf":
         distinct, codes = np.unique(values, return_inverse=True)
         labels, missing = distinct.tolist(), distinct != distinct

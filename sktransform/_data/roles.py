@@ -60,6 +60,11 @@ def find_columns(columns: Any, names: Array, argument: str, advice: str = "") ->
         if isinstance(column, str) and column in known:
             positions.append(known.index(column))
         elif isinstance(column, Integral) and not isinstance(column, bool):
+            if column in known and known.index(column) != column:
+                raise ValueError(
+                    f"{argument}={column} could be a position or the column of that name. Give "
+                    "the columns text names, as in X.rename(columns=str)."
+                )
             if not -len(known) <= int(column) < len(known):
                 raise ValueError(f"{argument} names column {column}, but X has {len(known)}.")
             positions.append(int(column) % len(known))

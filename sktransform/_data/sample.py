@@ -8,6 +8,7 @@ import numpy as np
 from .._numerics.arrays import Array
 from .response import Response
 from .roles import Roles
+from .weights import are_counts
 
 
 @dataclass(frozen=True)
@@ -44,4 +45,4 @@ class Sample:
     @property
     def robust(self) -> bool:
         """Whether the covariance must be the sandwich: weights that are not whole are no counts."""
-        return self.clusters is not None or bool((self.weights != np.rint(self.weights)).any())
+        return self.clusters is not None or not are_counts(self.weights)

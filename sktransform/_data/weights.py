@@ -31,6 +31,10 @@ def counted_rows(weights: Array) -> Array:
     return weights > 1e-12 * weights.sum()
 
 
+def are_counts(weights: Array) -> bool:
+    return bool((weights == np.rint(weights)).all())
+
+
 def sample_size(weights: Array) -> float:
-    """The n of every rule that needs one: the larger of rows and total weight."""
-    return max(float(len(weights)), float(weights.sum()))
+    """The n of every rule that needs one: the total of counts, or else the number of rows."""
+    return float(weights.sum() if are_counts(weights) else len(weights))

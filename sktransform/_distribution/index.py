@@ -45,7 +45,11 @@ def index(first: Batch, second: Batch, latent: bool) -> Array:
     join: Callable[[list[Array]], Array] = (lambda g: g[0] + g[1]) if shared else np.hstack
     cost = max(len(cuts[0].heights), len(covariance.coupling) // 16)
     if first.varying is None:
-        gradient = cuts[0].gradient if shared else sparse.block_diag([c.gradient for c in cuts])
+        gradient = (
+            cuts[0].gradient
+            if shared
+            else sparse.block_diag([sparse.csr_array(c.gradient) for c in cuts])
+        )
         moments = moments_in(covariance, gradient.T, len(first.index))
 
     def evaluate(one: Placement, other: Placement) -> Array:

@@ -16,11 +16,14 @@ from .._bases.steps import StepFunction
 from .._data.bins import bin_edges
 from .._data.labels import declared_labels
 from .._data.sample import Sample
+from .._data.vectors import first_row
 from .._data.weights import read_weights
 from .._distribution.distribution import Distribution, read_probabilities, read_values
 from .._distribution.model import Model, Rows
 from .._distribution.scores import binned_log_likelihood, read_outcomes
-from .._fitting.fit import Fit, Planner, Settings, fit
+from .._fitting.fit import Fit, Planner, Settings
+from .._fitting.passes import fit
+from .._inference.coefficients import Coefficients
 from .._inference.covariance import Covariance
 from .._inference.estimate import Estimate, mapped
 from .._inference.summary import Summary
@@ -31,7 +34,7 @@ from .arguments import check_choice, check_integer, check_nonnegative, check_poi
 from .comparisons import differences, has_no_atoms, index_by_sums
 from .features import feature_names, read_features, read_features_with_strata
 from .linear import LinearModel
-from .report import Report, coefficients
+from .report import Report, coefficients, tested_coefficients
 from .training import read_sample
 
 
@@ -60,8 +63,9 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         check_integer("max_iter", self.max_iter, 1)
         check_nonnegative("tol", self.tol)
         planner = self._planner(labelled)
+        pilot = getattr(self, "warp", None) == "auto" and not labelled
         link, alpha = LINKS[self.link], float(self.alpha)
-        return Settings(link, planner, alpha, self.max_iter, self.tol, bool(self.verbose))
+        return Settings(link, planner, pilot, alpha, self.max_iter, self.tol, bool(self.verbose))
 
     def fit(
         self,
@@ -143,20 +147,21 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         self.bin_edges_ = bin_edges(result.cells)
         self._describe()
 
-    def _rows(self, X: Any) -> Rows:
+    def _rows(self, X: Any, sample_weight: Any = None) -> Rows:
+        """A row without weight may be in any stratum."""
         check_is_fitted(self)
         roles = self._model.predictors.roles
         if not roles.strata:
             return self._model.rows(read_features(self, X, reset=False), None)
         X, _, labels, codes = read_features_with_strata(self, X, roles)
         known = {label: k for k, label in enumerate(self._report.null_sample.strata)}
-        for label in labels:
-            if label not in known:
+        for code in np.unique(codes[read_weights(sample_weight, len(X)) > 0]):
+            if (label := labels[code]) not in known:
                 raise ValueError(
                     f"Stratum {label!r} was not in the training data, so it has no h. "
                     f"The strata are {', '.join(map(repr, list(known)[:20]))}."
                 )
-        return self._model.rows(X, np.array([known[label] for label in labels])[codes])
+        return self._model.rows(X, np.array([known.get(label, 0) for label in labels])[codes])
 
     def predict_distribution(self, X: Any) -> Distribution:
         """The conditional distribution of y for each row of X."""
@@ -173,9 +178,12 @@ class TransformationRegressor(RegressorMixin, LinearModel):
             return dist.ppf(self.point)
         mean = dist.mean()
         if not np.isfinite(mean).all():
+            where = f", given the scale of row {first_row(~np.isfinite(mean))}," * (
+                hasattr(self, "scale_coef_") and self.link != "cauchit"
+            )
             raise ValueError(
-                f"With link={self.link!r} the fitted distribution has tails too heavy for a mean. "
-                'Set point="median".'
+                f"With link={self.link!r}{where} the fitted distribution has tails too heavy for a "
+                'mean. Set point="median".'
             )
         return mean
 
@@ -189,6 +197,8 @@ class TransformationRegressor(RegressorMixin, LinearModel):
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """Central prediction intervals, of shape (n, 2)."""
+        if np.ndim(coverage):
+            raise ValueError(f"coverage is one number; got {coverage}. Use predict_quantiles.")
         outside = (1 - float(read_probabilities(coverage, "coverage"))) / 2
         return self.predict_quantiles(X, [outside, 1 - outside])
 
@@ -198,7 +208,8 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         Higher is better. It is not R². The bins depend only on the training y and weights, so
         the scores of both estimators and of all their settings can be compared.
         """
-        dist = self.predict_distribution(X)
+        rows = self._rows(X, sample_weight)
+        dist = Distribution(self._model, rows)
         response = read_outcomes(y, dist)
         by_row = binned_log_likelihood(dist, response, self.bin_edges_)
         return float(np.average(by_row, weights=read_weights(sample_weight, len(dist))))
@@ -219,6 +230,15 @@ class TransformationRegressor(RegressorMixin, LinearModel):
 
     def _summary(self, names: Array, confidence_level: float) -> Summary:
         return self._report.summary(self._model, names, confidence_level)
+
+    def _tested(self, names: Array) -> tuple[Array, Array, Coefficients]:
+        return tested_coefficients(self._model, names)
+
+    def _check_refit(self, X: Any, sample_weight: Any) -> None:
+        """Refuse data for a refit that are plainly not those of this fit."""
+        self._rows(X, sample_weight)
+        if sample_weight is None and (self._report.null_sample.weights != 1).any():
+            raise ValueError("The fit had sample_weight. Pass it here too.")
 
     def _differences(self, X1: Any, X2: Any) -> Array:
         return differences(self._rows(X1), self._rows(X2))

@@ -75,7 +75,7 @@ def bootstrap(
         Takes the fitted ``estimator`` and returns a number, an array or an ``Estimate``. By
         default it is the model's ``coef_``, with NaN for one that a resample cannot identify.
     clusters : array-like of shape (n,), optional
-        Labels of groups of correlated rows, which are drawn whole.
+        Labels of groups of correlated rows, which are drawn whole. By default, any in ``params``.
     params : dict, optional
         Arguments of ``fit``, such as ``{"sample_weight": w}``. Those with a value for each row
         are drawn with the rows, so a weight is a sampling weight here and not a count.
@@ -107,6 +107,10 @@ def bootstrap(
     X, y = indexable(X, y)
     fitted = clone(estimator).fit(X, y, **(params or {}))
     inner = unwrap(fitted, LinearModel)
+    if clusters is None:
+        clusters = next(
+            (v for name, v in (params or {}).items() if name.endswith("clusters")), None
+        )
     groups = None if clusters is None else members(read_clusters(clusters, len(y)))
     if groups is not None and len(groups) == 1:
         raise ValueError("clusters has only one value. The bootstrap needs many: 30 or more.")

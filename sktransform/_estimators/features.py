@@ -1,5 +1,7 @@
 """The user's X, as a dense array of floats."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,24 @@ _NUMBERS: dict[str, Any] = {"accept_sparse": ("csr", "csc"), "dtype": np.float64
 
 def read_features(estimator: BaseEstimator, X: Any, reset: bool) -> Array:
     """Validate X, and record or check its number of columns and their names."""
-    return _dense(validate_data(estimator, X, reset=reset, **_NUMBERS))
+    with _naming_the_column(X):
+        return _dense(validate_data(estimator, X, reset=reset, **_NUMBERS))
+
+
+@contextmanager
+def _naming_the_column(X: Any) -> Iterator[None]:
+    """If a data frame is refused and has a column that is not numbers, say which."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        for name in getattr(X, "columns", []):
+            values = np.asarray(X[name])
+            if values.dtype.kind in "mMU" or any(isinstance(v, str) for v in values.flat):
+                raise ValueError(
+                    f"Column {name!r} of X holds text or dates. Turn it into numbers first, for "
+                    f"example with OneHotEncoder in a pipeline. ({error})"
+                ) from error
+        raise
 
 
 def read_features_with_strata(
@@ -33,19 +52,20 @@ def read_features_with_strata(
     if len(X.shape) != 2:
         raise ValueError(f"X must have rows and columns; got shape {X.shape}. Reshape your data.")
     validate_data(estimator, X, reset=roles is None, skip_check_array=True)
-    roles = roles or read_roles(estimator)
+    roles = roles or read_roles(estimator, X)
     table = _dense(X) if sparse.issparse(X) else getattr(X, "iloc", X)
     others = [j for j in range(X.shape[1]) if j not in roles.strata]
     numbers = np.zeros(X.shape)
     if others:
-        numbers[:, others] = _dense(check_array(table[:, others], input_name="X", **_NUMBERS))
+        with _naming_the_column(rest := table[:, others]):
+            numbers[:, others] = _dense(check_array(rest, input_name="X", **_NUMBERS))
     columns = [np.asarray(table[:, j]) for j in roles.strata]
     return numbers, roles, *factorize_jointly(columns, "The strata column")
 
 
-def read_roles(estimator: Any) -> Roles:
+def read_roles(estimator: Any, X: Any) -> Roles:
     columns = {role: getattr(estimator, role) for role in ("strata", "varying", "scale", "offset")}
-    return Roles.of(feature_names(estimator), **columns)
+    return Roles.of(X.columns if hasattr(X, "columns") else feature_names(estimator), **columns)
 
 
 def _dense(X: Any) -> Array:

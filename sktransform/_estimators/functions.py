@@ -104,8 +104,8 @@ def wald_test(fitted: Any, columns: Any) -> ChiSquareTest:
     ----------
     fitted : estimator
     columns : str, int, list or array of shape (k, p)
-        Columns of ``summary`` by name, by position or by a pattern such as ``"age_sp_*"``.
-        A matrix C tests Cβ = 0. Redundant columns count as their full-rank coding would.
+        Rows of ``summary`` by name or by a pattern such as ``"age_sp_*"``, or positions in
+        ``coef_``. A matrix C tests Cβ = 0. Redundant columns count as their full-rank coding would.
 
     Examples
     --------
@@ -116,20 +116,27 @@ def wald_test(fitted: Any, columns: Any) -> ChiSquareTest:
     6
     """
     inner = unwrap(fitted, LinearModel)
-    names = inner.names()
+    p = inner.model.n_features_in_
+    names, estimated, coefficients = inner.model._tested(inner.names())
     if np.ndim(columns) == 2:
         contrasts = np.asarray(columns, dtype=float)
-        if contrasts.shape[1] != len(names) or not np.isfinite(contrasts).all():
-            raise ValueError(f"A matrix of contrasts needs {len(names)} columns of finite numbers.")
+        if contrasts.shape[1] != p or not np.isfinite(contrasts).all():
+            raise ValueError(f"A matrix of contrasts needs {p} columns of finite numbers.")
+        contrasts = np.pad(contrasts, ((0, 0), (0, len(names) - p)))
     else:
         chosen = []
         for column in [columns] if np.isscalar(columns) else columns:
             pattern = isinstance(column, str) and column not in names
-            chosen += [name for name in names if pattern and fnmatchcase(name, str(column))] or [
-                column
+            matches = [
+                name for name in names[estimated] if pattern and fnmatchcase(name, str(column))
             ]
+            chosen += matches or [column]
         contrasts = np.eye(len(names))[find_columns(chosen, names, "columns")]
-    return inner.model._coefficients.test(contrasts)
+    for j in np.setdiff1d(np.flatnonzero(contrasts.any(axis=0)), estimated):
+        raise ValueError(
+            f"Column {names[j]!r} is a stratum or an offset, with no estimate to test."
+        )
+    return coefficients.test(contrasts)
 
 
 def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -36,6 +37,10 @@ class LinearModel(BaseEstimator, ABC):
         """The coefficient table. It prints well, shows in notebooks, and has ``to_frame``."""
         check_is_fitted(self)
         return self._summary(feature_names(self), confidence_level)
+
+    def _tested(self, names: Array) -> tuple[Array, Array, Coefficients]:
+        """For tests: the coefficients' names, the positions of the estimated ones, and them."""
+        return names, np.arange(len(names)), self._coefficients
 
     @abstractmethod
     def _summary(self, names: Array, confidence_level: float) -> Summary: ...

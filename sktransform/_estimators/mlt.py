@@ -28,7 +28,7 @@ class MLTRegressor(TransformationRegressor):
     order : int, default=10
         The degree of the polynomial, from 1 to 50. It is capped at what the data can identify.
     warp : {"auto", "identity", "log"}, default="auto"
-        The polynomial is in warp(y). "auto" is a smooth monotone map fitted to the training y,
+        The polynomial is in warp(y). "auto" is a smooth monotone map fitted to the training data,
         so the scale and skew of y need no attention.
     support : (float, float), optional
         The polynomial's interval on the scale of y, by default the range of the data. Beyond it

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from .._data.sample import Sample
+from .._data.whitening import Whitening
 from .._distribution.model import Model
-from .._fitting.fit import Settings, fit
+from .._fitting.fit import Settings
+from .._fitting.passes import fit
 from .._inference.coefficients import Coefficients
 from .._inference.estimate import ChiSquareTest
 from .._inference.summary import Ratio, Summary
@@ -23,17 +26,38 @@ RATIOS = {
 }
 
 
-def coefficients(model: Model) -> tuple[Coefficients, Coefficients]:
-    """β and γ for the uncentred X, with their covariance."""
+def coefficients(model: Model, at_zero: bool = True) -> tuple[Coefficients, Coefficients]:
+    """β where the scale columns are 0, or else at their origin, and γ, with their covariance."""
     predictors, root = model.predictors, model.covariance.root
-    rank = predictors.shift.rank
-    of_gamma = predictors.scale.basis @ root[rank:]
-    # The public β is the solver's times exp(origin · γ).
-    of_beta = predictors.shift.basis @ root[:rank]
-    of_beta += np.outer(model.beta, predictors.scale_origin @ of_gamma)
+    rank, beta = predictors.shift.rank, model.beta
+    of_beta, of_gamma = predictors.shift.basis @ root[:rank], predictors.scale.basis @ root[rank:]
+    if at_zero and predictors.roles.scale:  # β times exp(origin · γ)
+        of_beta = model.unit * (of_beta + np.outer(beta, predictors.scale_origin @ of_gamma))
+        beta = model.unit * beta
     return (
-        Coefficients(model.unit * model.beta, model.unit * of_beta, predictors.shift),
+        Coefficients(beta, of_beta, predictors.shift),
         Coefficients(model.gamma, of_gamma, predictors.scale),
+    )
+
+
+def tested_coefficients(model: Model, names: Array) -> tuple[Array, Array, Coefficients]:
+    """The names of β and γ, the positions of those that are estimated, and both together.
+
+    Far from the data β is lost in the error of γ, which would ruin its tests. So it is taken
+    where the scale columns are 0 only if that is within their range.
+    """
+    roles = model.predictors.roles
+    beta, gamma = coefficients(model, model.predictors.scale_spans_zero)
+    parts = beta.whitening, gamma.whitening
+    whitening = Whitening(
+        np.concatenate([part.scale for part in parts]),
+        block_diag(*(part.basis for part in parts)),
+        block_diag(*(part.null for part in parts)),
+    )
+    return (
+        np.array([*names, *(f"scale: {name}" for name in names[roles.scale])], dtype=object),
+        np.r_[roles.free, len(names) + np.arange(len(roles.scale))],
+        Coefficients(np.r_[beta.values, gamma.values], np.r_[beta.factor, gamma.factor], whitening),
     )
 
 
@@ -98,16 +122,21 @@ class Report:
         return header + [f"{role}: {', '.join(names)}" for role, names in roles.items() if names]
 
     def summary(self, model: Model, names: Array, confidence_level: float) -> Summary:
-        roles, (beta, gamma) = model.predictors.roles, coefficients(model)
+        roles, (labels, shown, both) = model.predictors.roles, tested_coefficients(model, names)
         used = {
             role.capitalize(): [str(names[j]) for j in getattr(roles, role)]
             for role in ("strata", "varying", "scale", "offset")
         }
         notes = ["A positive coefficient means a larger y."]
         if roles.varying:
-            notes.append("A varying column's coefficient is its effect averaged over y.")
+            notes.append("A varying column's coefficient is its effect at the median of y.")
         if roles.scale:
-            notes.append("scale: rows are γ. The other rows hold where the scale columns are 0.")
+            at = (
+                "0"
+                if model.predictors.scale_spans_zero or roles.offset
+                else "average, unlike coef_"
+            )
+            notes.append(f"scale: rows are γ. The others hold where the scale columns are {at}.")
         if self.settings.alpha:
             notes.append(
                 "With alpha > 0 the estimates are shrunk, and the limits ignore that bias."
@@ -115,14 +144,14 @@ class Report:
         if self.problem:
             notes.append(f"Not converged. {self.problem}")
 
-        free, test = roles.free, self._against_no_covariates()
+        test = self._against_no_covariates()
         return Summary(
-            [*names[free], *(f"scale: {name}" for name in used["Scale"])],
-            np.r_[beta.values[free], gamma.values],
-            np.r_[beta.standard_errors()[free], gamma.standard_errors()],
+            list(labels[shown]),
+            both.values[shown],
+            both.standard_errors()[shown],
             confidence_level,
             ratio=RATIOS.get(self.link),
-            has_ratio=np.r_[~np.isin(free, roles.varying), np.zeros(len(roles.scale), bool)],
+            has_ratio=(shown < len(names)) & ~np.isin(shown, roles.varying),
             header=self._header(test, used),
             counts=self._counts(),
             notes=notes,

@@ -1,13 +1,15 @@
 """The arguments of ``fit``, as one validated sample."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
 from .._data.groups import read_clusters
 from .._data.response import read_response
+from .._data.roles import Roles
 from .._data.sample import Sample
-from .._data.weights import counted_rows, read_weights
+from .._data.weights import counted_rows, read_weights, sample_size
 from .._numerics.arrays import Array
 from .features import read_features, read_features_with_strata, read_roles
 
@@ -20,8 +22,8 @@ def read_sample(
     """Rows without weight are dropped first, so that they shape nothing."""
     stratum: Array
     if estimator.strata is None or np.size(estimator.strata) == 0:
-        X = read_features(estimator, X, reset=True)
-        roles, strata, stratum = read_roles(estimator), [None], np.zeros(len(X), np.uint8)
+        raw, X = X, read_features(estimator, X, reset=True)
+        roles, strata, stratum = read_roles(estimator, raw), [None], np.zeros(len(X), np.uint8)
     else:
         X, roles, strata, stratum = read_features_with_strata(estimator, X, None)
     response, weights = read_response(y, labels, len(X)), read_weights(sample_weight, len(X))
@@ -38,12 +40,26 @@ def read_sample(
                 f"There are {len(strata):,} strata, past the limit of {MAX_STRATA:,}. Each value "
                 "of a strata column gets its own h, so group a continuous column first."
             )
+        _check_stratum_size(len(np.unique(stratum)), sample_size(weights), roles)
         present = np.flatnonzero(np.bincount(stratum))
         order = sorted(present, key=lambda k: _sort_key(strata[k]))
         renumber = np.zeros(len(strata), np.intp)
         renumber[order] = np.arange(len(order))
         strata, stratum = [strata[k] for k in order], renumber[stratum]
     return Sample(X, roles, response, weights, strata, stratum, groups)
+
+
+def _check_stratum_size(n_strata: int, n: float, roles: Roles) -> None:
+    """An h for each of many small strata inflates β, however many rows there are in all."""
+    if n_strata < 20 or n >= 30 * n_strata or len(roles.free) == 0:
+        return
+    problem = (
+        f"The {n_strata:,} strata have {n / n_strata:.3g} rows on average, which inflates the "
+        f"coefficients by roughly {140 * n_strata / n:.0f}%. Merge them, or make them clusters."
+    )
+    if n < 10 * n_strata:
+        raise ValueError(problem)
+    warnings.warn(problem, UserWarning, stacklevel=5)
 
 
 def _sort_key(label: Any) -> list[tuple[bool, Any]]:

@@ -17,7 +17,7 @@ class DenseDesign(BasisDesign):
     """Exact rows, and then intervals, at positions t.
 
     ``basis(t)`` has shape (2, size, len(t)), for the value and the slope. ``bounds`` has shape
-    (2, rows), and ``typical`` holds 64 quantiles of y.
+    (2, rows), and ``typical`` holds 63 quantiles of y, of which number 31 is the median.
     """
 
     def __init__(
@@ -43,7 +43,7 @@ class DenseDesign(BasisDesign):
         self.segments = [(rows, rows.start < self.n_exact) for rows, _ in self.pieces]
 
     def start(self, thresholds: Array, cdf: Array) -> Array:
-        # Smoothed least squares at 64 quantiles, with every increment well clear of its bound.
+        # Smoothed least squares at 63 quantiles, with every increment well clear of its bound.
         values, heights = self.typical[1:].T, thresholds[typical_cuts(cdf)]
         size = values.shape[1]
         least = np.full(size, 0.3 * max(np.ptp(heights), 1.0) / (size + 1))
@@ -86,7 +86,7 @@ class VaryingDesign(DenseDesign):
 
     def __init__(self, base: DenseDesign, v: Array) -> None:
         self.__dict__.update(base.__dict__)
-        self.mixing, self.n_varying = Mixing(base.typical[1:].mean(axis=1)), v.shape[1]
+        self.mixing, self.n_varying = Mixing(base.typical[1:, 31]), v.shape[1]
         self.pieces = [
             (rows, np.stack([self.mixing.pull(end, v[rows]) for end in J]))
             for rows, J in base.pieces
@@ -99,8 +99,8 @@ class VaryingDesign(DenseDesign):
 
 
 def typical_cuts(cdf: Array) -> Array:
-    """The cuts at 64 quantiles, given the CDF at every cut."""
-    return np.minimum(np.searchsorted(cdf, np.arange(0.5, 64) / 64 - 1e-9), len(cdf) - 1)
+    """The cuts at 63 quantiles, given the CDF at every cut."""
+    return np.minimum(np.searchsorted(cdf, np.arange(1, 64) / 64 - 1e-9), len(cdf) - 1)
 
 
 def _combine(J: Array, values: Array) -> Array:

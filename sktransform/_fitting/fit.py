@@ -1,11 +1,12 @@
 """One fit, from validated data to transformations and coefficients."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._bases.auto_warp import Stretch
 from .._bases.transformation import Transformation
 from .._bases.varying import Mixing
 from .._data.cells import Cells
@@ -25,8 +26,9 @@ from .separation import Failure, evident_failure, explain
 from .stacked_design import StackedDesign
 from .start import starting_point
 
-#: Chooses the basis for h, given the cells, the weights and whether h varies with x.
-Planner = Callable[[Cells, Array, bool], Plan]
+#: Chooses the basis for h, given the cells, the weights, whether h varies with x, and the
+#: automatic warp's way to the latent scale.
+Planner = Callable[[Cells, Array, bool, Stretch | None], Plan]
 
 #: The most Newton steps where there is known to be no maximum. More only amplify rounding.
 STEPS_WITHOUT_MAXIMUM = 6
@@ -38,6 +40,8 @@ MAX_BOUNDED = 1_200
 class Settings:
     link: Link
     planner: Planner
+    #: Whether the planner wants stretches from a first fit.
+    needs_pilot: bool
     alpha: float
     max_iter: int
     tol: float
@@ -84,11 +88,11 @@ class _Problem(NamedTuple):
     failure: Failure | None
 
 
-def fit(settings: Settings, sample: Sample) -> Fit:
+def fit_once(settings: Settings, sample: Sample, stretches: Sequence[Stretch | None]) -> Fit:
     n, total = sample_size(sample.weights), sample.weights.sum()
     weights = sample.weights * (n / total)
     cells = _cells(sample.response, weights)
-    problem = _lay_out(settings, sample, weights, cells)
+    problem = _lay_out(settings, sample, weights, cells, stretches)
     likelihood, plans = problem.likelihood, problem.plans
     max_iter = (
         min(settings.max_iter, STEPS_WITHOUT_MAXIMUM) if problem.failure else settings.max_iter
@@ -109,8 +113,14 @@ def fit(settings: Settings, sample: Sample) -> Fit:
     )
 
 
-def _lay_out(settings: Settings, sample: Sample, weights: Array, cells: Cells) -> _Problem:
-    plans, rows = _plan_strata(settings.planner, sample, weights, cells)
+def _lay_out(
+    settings: Settings,
+    sample: Sample,
+    weights: Array,
+    cells: Cells,
+    stretches: Sequence[Stretch | None],
+) -> _Problem:
+    plans, rows = _plan_strata(settings.planner, sample, weights, cells, stretches)
     X, weights, places = (
         sample.X.take(rows, axis=0),
         weights[rows],
@@ -139,17 +149,21 @@ def _lay_out(settings: Settings, sample: Sample, weights: Array, cells: Cells) -
 
 
 def _plan_strata(
-    planner: Planner, sample: Sample, weights: Array, cells: Cells
+    planner: Planner,
+    sample: Sample,
+    weights: Array,
+    cells: Cells,
+    stretches: Sequence[Stretch | None],
 ) -> tuple[list[Plan], Array]:
     """A plan for each stratum, and the order of rows that they make together."""
     varying = bool(sample.roles.varying)
     if len(sample.strata) == 1:
-        plan = planner(cells, weights, varying)
+        plan = planner(cells, weights, varying, stretches[0])
         return [plan], plan.rows
     plans, rows = [], []
-    for label, own in zip(sample.strata, members(sample.stratum), strict=True):
+    for label, own, stretch in zip(sample.strata, members(sample.stratum), stretches, strict=True):
         own_cells = _cells(sample.response[own], weights[own], label)
-        plans.append(planner(own_cells, weights[own], varying))
+        plans.append(planner(own_cells, weights[own], varying, stretch))
         rows.append(own[plans[-1].rows])
     return plans, np.concatenate(rows)
 

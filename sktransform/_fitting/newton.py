@@ -68,7 +68,7 @@ def maximize(
         if verbose:
             print(f"iteration {n_iter}: Newton decrement {step.decrement / likelihood.n:.2e}")
         reach = np.abs(likelihood.predictors(step.coef)).max() if step.decrement < 1e-4 else np.inf
-        direction = _escape(likelihood, point, step, reach > max(1e-2, previous / 2))
+        direction = _escape(likelihood, point, step, n_iter, reach > max(1e-2, previous / 2))
         if direction is not None:
             status = Status.NO_MAXIMUM
             break
@@ -99,7 +99,9 @@ def maximize(
     return Solution(theta, coef, float(total), step, n_iter, status, direction)
 
 
-def _escape(likelihood: Likelihood, point: Point, step: Step, far: bool) -> Array | None:
+def _escape(
+    likelihood: Likelihood, point: Point, step: Step, n_iter: int, far: bool
+) -> Array | None:
     """The direction in which the coefficients are on their way to infinity, if they are.
 
     ``far`` says that the step moves some row's predictor about as far as the step before.
@@ -108,7 +110,9 @@ def _escape(likelihood: Likelihood, point: Point, step: Step, far: bool) -> Arra
         return point.coef
     if likelihood.penalty.any() and point.scale is None:
         return None
-    if step.information.values.min(initial=np.inf) < 1e-12 * likelihood.n:
+    # The other coefficients get time to settle before a flat direction ends the fit.
+    settled = step.decrement < 1e-6 or n_iter >= 30
+    if settled and step.information.values.min(initial=np.inf) < 1e-12 * likelihood.n:
         return step.information.root[:, 0]  # the likelihood is flat there
     if likelihood.discrete and point.by_row.min() > -1e-2 and not likelihood.penalty.any():
         return point.coef  # every row is fitted with near certainty

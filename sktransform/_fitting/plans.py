@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from .._bases import bernstein
-from .._bases.auto_warp import fit_warp, marginal_scores
+from .._bases.auto_warp import Stretch, fit_warp, marginal_scores
 from .._bases.smooth import Axis, Bound, SmoothFunction
 from .._bases.steps import StepFunction, VaryingStepFunction
 from .._bases.ties import heavy_ties, widen
@@ -46,7 +46,7 @@ class Plan:
         return np.stack([self.cells.first[self.rows], self.cells.end[self.rows]])
 
 
-def step_plan(cells: Cells, weights: Array, varying: bool) -> Plan:
+def step_plan(cells: Cells, weights: Array, varying: bool, stretch: Stretch | None = None) -> Plan:
     """The CPM. A cell's mass sits at its upper end, where the CDF is known."""
     rows, size = np.argsort(cells.first), len(cells) - 1
     index = np.stack([cells.first[rows], cells.end[rows]])
@@ -81,6 +81,7 @@ def bernstein_plan(
     cells: Cells,
     weights: Array,
     varying: bool,
+    stretch: Stretch | None = None,
     *,
     order: int,
     warp: str,
@@ -109,10 +110,11 @@ def bernstein_plan(
         # An open-ended row says little of the shape of h, and earns no knots.
         n_closed = weights @ np.isfinite(borders[ranks.stop] - borders[ranks.start])
         scores = marginal_scores(lower, upper, cells.cdf)
-        u: Warp = fit_warp(*scores, tied[1:], span, n_closed, span[0] > 0 <= values[0])
+        u: Warp = fit_warp(*scores, stretch, tied[1:], span, n_closed, span[0] > 0 <= values[0])
     else:
         u = LogWarp() if warp == "log" else IdentityWarp()
-    if floor.value == -np.inf and (u.positive or (warp == "auto" and values[0] == 0)):
+    never_negative = values[0] == 0 and not ((ranks.start == 0) & (ranks.stop <= 2)).any()
+    if floor.value == -np.inf and (u.positive or (warp == "auto" and never_negative)):
         floor = Bound(0.0, 0.0)
     axis = _axis(u, span, support)
 

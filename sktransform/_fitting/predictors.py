@@ -24,6 +24,8 @@ class Predictors:
     shift: Whitening
     scale_origin: Array
     scale: Whitening
+    #: Whether 0 is within the range of every scale column.
+    scale_spans_zero: bool
     #: The training range of the varying columns, as its lower end and its width.
     box: tuple[Array, Array]
 
@@ -33,6 +35,7 @@ class Predictors:
     ) -> tuple["Predictors", list[Array], Array | float]:
         """Also return the whitened columns of each predictor, and the offset. X gets centred."""
         Z, V = X[:, roles.scale], X[:, roles.varying]
+        spans_zero = not roles.scale or bool(((Z.min(axis=0) <= 0) & (Z.max(axis=0) >= 0)).all())
         means = np.array([center(X[rows], weights[rows]) for rows in strata])
         shift = whiten(X, np.abs(means).max(axis=0), weights, roles.free, alpha)
         matrices, origin, scale = [X @ shift.basis], np.zeros(0), _NO_COLUMNS
@@ -49,7 +52,7 @@ class Predictors:
         if roles.varying:
             box = V.min(axis=0), np.where(np.ptp(V, axis=0) > 0, np.ptp(V, axis=0), np.inf)
         offset = X[:, roles.offset].sum(axis=1) if roles.offset else 0.0
-        return cls(roles, means, shift, origin, scale, box), matrices, offset
+        return cls(roles, means, shift, origin, scale, spans_zero, box), matrices, offset
 
     def into_box(self, varying: Array) -> Array:
         """The raw varying columns, scaled and clipped to [0, 1]."""

@@ -23,7 +23,8 @@ class Summary(Table):
     """A fit's coefficient table, from ``summary``.
 
     Its columns are ``coef``, ``se``, ``z``, ``p``, ``low`` and ``high``, and where the link has
-    one a ratio (``odds_ratio`` or ``hazard_ratio``) with ``ratio_low`` and ``ratio_high``.
+    one a ratio (``odds_ratio``, ``hazard_ratio`` or ``win_odds``) with
+    ``ratio_low`` and ``ratio_high``.
 
     Attributes
     ----------

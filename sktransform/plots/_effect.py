@@ -22,7 +22,7 @@ class EffectDisplay(Display):
         X: Any,
         feature: str | int,
         *,
-        point: str | float = "auto",
+        point: str | float | None = None,
         name: str | None = None,
         confidence_level: float = 0.95,
         ax: Any = None,
@@ -31,10 +31,10 @@ class EffectDisplay(Display):
         """Sweep ``feature``, a raw column of X, from its 1st to its 99th percentile.
 
         The other columns stay at their median or most frequent value in X. ``point`` is "mean",
-        "median" or a quantile; "auto" is the mean for numbers and the median for labels.
+        "median" or a quantile, and by default what the model's ``predict`` gives.
         """
-        check_point(point)
         inner, table = unwrap(fitted, TransformationRegressor), RawTable(X, feature)
+        check_point(point := inner.model.point if point is None else point)
         x, rows = table.sweep(100)
         dist, labels = (
             inner.model.predict_distribution(inner.transform(rows)),
@@ -42,6 +42,8 @@ class EffectDisplay(Display):
         )
         if point == "mean" or (point == "auto" and labels is None):
             title, (estimate, _, low, high) = "mean of y", dist.mean_ci(confidence_level)
+            if not np.isfinite(estimate).any():
+                raise ValueError('The fitted distribution has no mean. Pass point="median".')
         else:
             q = 0.5 if isinstance(point, str) else point
             title = "median of y" if q == 0.5 else f"{q:g} quantile of y"

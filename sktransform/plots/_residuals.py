@@ -68,6 +68,7 @@ class ResidualDisplay(Display):
         rows = inner.transform(table.without_feature() if partial else X)
         xlabel, ticks = table.name, table.ticks
         if partial:
+            model._check_refit(rows, sample_weight)
             model = clone(model).fit(rows, y, sample_weight)
             others = model._rows(rows)
             columns = others.X[known]

@@ -1,6 +1,7 @@
 """Strata, varying effects, scale and offsets."""
 
 import json
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from sktransform import CPMRegressor, MLTRegressor, contrast, metrics
+from sktransform import CPMRegressor, MLTRegressor, contrast, metrics, wald_test
 
 CLM = json.loads((FOLDER / "ordinal.json").read_text())["cases"]
 TEXT = X.assign(x1=np.where(X.x1 == 1, "treated", "control"))
@@ -111,6 +112,8 @@ def test_a_scale_column_far_from_zero(Model):
 
 
 def test_an_offset_reaches_predictions_and_scores(Model):
+    # The automatic warp depends a little on xβ, so it would differ between the two fits.
+    Model = partial(Model, warp="log") if Model is MLTRegressor else Model
     free = Model().fit(X, DATA.y)
     table = X.assign(x2=X.x2 * free.coef_[1])
     fixed = Model(offset="x2").fit(table, DATA.y)
@@ -153,6 +156,40 @@ def test_distributions_stay_valid_outside_the_training_range(Model, roles):
     assert_allclose(metrics.crps([3.5] * 6, dist), crps.mean(), rtol=2e-4)
 
 
+def test_varying_with_levels_that_one_group_never_reaches(Model, rng):
+    x = np.c_[rng.integers(2, size=200), rng.normal(size=200)]
+    counts = rng.poisson(np.exp(0.3 + x @ [0.7, 0.3]))
+    varying, shift = Model(varying=0).fit(x, counts), Model().fit(x, counts)
+    assert varying.log_likelihood_ > shift.log_likelihood_
+    assert varying.coef_se_[0] < 1.5 * shift.coef_se_[0]
+    if Model is CPMRegressor:
+        assert_allclose(varying.coef_[1], Model(strata=0).fit(x, counts).coef_[1], rtol=1e-6)
+
+
+def test_tests_do_not_depend_on_a_distant_origin_of_the_scale(Model):
+    far = Model(scale="x2").fit(X.assign(x2=X.x2 + 2000), DATA.y)
+    centered = Model(scale="x2").fit(X.assign(x2=X.x2 - X.x2.mean()), DATA.y)
+    assert_allclose(far.summary()["p"], centered.summary()["p"], rtol=1e-6)
+    assert_allclose(wald_test(far, "scale: *").pvalue, far.summary()["p"][-1])
+    assert_allclose(wald_test(far, "x?"), wald_test(centered, "x?"), rtol=1e-6)
+
+
+def test_small_strata(Model):
+    with pytest.warns(UserWarning, match="20 strata have 15 rows"):
+        Model(strata="x1").fit(X.assign(x1=X.index % 20), DATA.y)
+    with pytest.raises(ValueError, match="60 strata have 5 rows"):
+        Model(strata="x1").fit(X.assign(x1=DATA.cluster), DATA.y)
+
+
+def test_dates_as_strata_and_a_stratum_without_weight(Model):
+    dated = X.assign(x1=pd.to_datetime(2020 + X.index % 3, format="%Y"))
+    kept = X.index % 3 > 0
+    model = Model(strata="x1").fit(dated, DATA.y, kept)
+    assert [date.year for date in model.strata_] == [2021, 2022]
+    in_seconds = dated.astype({"x1": "datetime64[s]"})
+    assert_allclose(model.score(in_seconds, DATA.y, kept), model.score(dated[kept], DATA.y[kept]))
+
+
 def test_concordance_sees_the_strata(Model):
     dist = Model(strata="x1").fit(X[["x1"]], DATA.y).predict_distribution(X[["x1"]])
     shifted = Model().fit(X[["x1"]], DATA.y).predict_distribution(X[["x1"]])
@@ -168,7 +205,10 @@ def test_errors(Model):
         (lambda: model.predict(TEXT[["x2", "x1", "x3"]]), "same order"),
         (lambda: model.transformation(3), "pass X"),
         (lambda: contrast(model, TEXT[:1], TEXT), "different strata"),
-        (lambda: Model(strata="x2").fit(X, DATA.y), "1 sample.*in stratum"),
+        (lambda: Model(strata="x1").fit(X.assign(x1=X.index < 1), DATA.y), "1 sample.*in stratum"),
+        (lambda: wald_test(model, "x1"), "no estimate to test"),
+        (lambda: Model().fit(TEXT, DATA.y), "Column 'x1' of X holds text"),
+        (lambda: Model(offset=1).fit(X.set_axis([1, 2, 3], axis=1), DATA.y), "could be a position"),
         (lambda: Model(strata="x1", varying="x1").fit(X, DATA.y), "both strata and varying"),
         (lambda: Model(scale=[3]).fit(X, DATA.y), "names column 3, but X has 3"),
         (lambda: make_pipeline(encoder, Model(scale="age")).fit(TEXT, DATA.y), "set_output"),

@@ -117,3 +117,10 @@ def test_a_rare_category_is_not_counted_where_it_is_missing(data):
 def test_errors_name_the_cause(options, message, data):
     with pytest.raises((TypeError, ValueError), match=message):
         bootstrap(CPMRegressor(), *data, **options)
+
+
+def test_clusters_among_the_fit_arguments_are_drawn_whole(data):
+    clusters, options = np.arange(300) // 5, {"n_resamples": 5, "random_state": 0}
+    direct = bootstrap(CPMRegressor(), *data, clusters=clusters, **options)
+    routed = bootstrap(CPMRegressor(), *data, params={"clusters": clusters}, **options)
+    np.testing.assert_allclose(routed.values, direct.values)

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from sktransform import CPMRegressor, MLTRegressor, metrics
+from sktransform import CPMRegressor, MLTRegressor, censored, metrics
+from sktransform._links import LINKS
 
 OUTCOMES = {
     "skewed": lambda z: np.exp(2 * z),
@@ -20,6 +21,41 @@ def test_coefficients_follow_the_cpm_on_any_scale(outcome, rng):
     mlt, cpm = MLTRegressor("probit").fit(X, y), CPMRegressor("probit").fit(X, y)
     assert_allclose(mlt.coef_, cpm.coef_, rtol=0.01)
     assert_allclose(mlt.bin_edges_, cpm.bin_edges_)
+
+
+@pytest.mark.parametrize("link", ["probit", "logit", "cloglog"])
+@pytest.mark.parametrize(("groups", "share", "effect"), [(2, 0.5, 4), (2, 0.05, 4), (4, 0.5, 3)])
+def test_a_strong_effect_that_splits_y_into_clumps(link, groups, share, effect, rng):
+    x, error = rng.binomial(groups - 1, share, size=(5000, 1)), LINKS[link]
+    y = np.exp((effect * error.spread * x[:, 0] + error.ppf(rng.random(5000))) / 5)
+    mlt, cpm = MLTRegressor(link).fit(x, y), CPMRegressor(link).fit(x, y)
+    assert_allclose(mlt.coef_, cpm.coef_, rtol=0.025)
+
+
+def test_clumps_that_do_not_overlap_are_bridged(rng):
+    x = rng.integers(2, size=(4000, 1))
+    model = MLTRegressor("probit").fit(x, np.exp((12 * x[:, 0] + rng.normal(size=4000)) / 5))
+    assert_allclose(model.coef_, 12, rtol=0.1)
+
+
+def test_a_y_over_a_hundred_powers_of_ten(rng):
+    x = rng.normal(size=(500, 1))
+    z = 3 * x[:, 0] + rng.logistic(size=500)
+    assert_allclose(
+        MLTRegressor().fit(x, np.exp(12 * z)).coef_, MLTRegressor().fit(x, z).coef_, 0.01
+    )
+
+
+def test_large_weights_that_are_not_counts_make_no_ties(data, rng):
+    X, y, weights = data[0][:80], data[1][:80], rng.uniform(15, 45, 80)
+    large, small = (MLTRegressor().fit(X, y, w) for w in (weights, weights / weights.sum()))
+    assert_allclose(large.predict_quantiles(X, [0, 0.5]), small.predict_quantiles(X, [0, 0.5]))
+
+
+def test_left_censoring_at_zero_leaves_mass_below_zero(data):
+    X, z = data[0], np.log(data[1])
+    dist = MLTRegressor().fit(X, censored(np.maximum(z, 0), left=z < 0)).predict_distribution(X)
+    assert_allclose(dist.cdf(-1e-9).mean(), np.mean(z < 0), atol=0.01)
 
 
 def test_a_positive_outcome_stays_positive(data, link):

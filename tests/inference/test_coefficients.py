@@ -131,7 +131,7 @@ def test_likelihood_ratio_test(Model):
 def test_copies_in_one_cluster_are_one_row(Model):
     rows, extra = X.index.repeat(3), {"warp": "log"} if Model is MLTRegressor else {}
     copied = Model(**extra).fit(X.iloc[rows], DATA.y[rows], clusters=rows)
-    for weights in 0.5, 1e-4:
+    for weights in 0.5, 1e-4, 123.4:
         assert_allclose(
             Model(**extra).fit(X, DATA.y, weights).coef_cov_, copied.coef_cov_, rtol=1e-6
         )
