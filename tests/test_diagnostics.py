@@ -67,6 +67,15 @@ def test_shift_test_points_to_the_column(Model, link, rng):
     assert np.isnan(p["same"])
 
 
+def test_shift_test_is_calibrated_with_a_threshold_for_every_row(rng):
+    statistics = []
+    for _ in range(300):
+        x = rng.normal(size=(300, 2))
+        y = x.sum(axis=1) + rng.logistic(size=300)
+        statistics.append(diagnostics.shift_test(CPMRegressor().fit(x, y), x, y)["statistic"][:2])
+    assert_allclose(np.mean(statistics), 1, atol=0.17)  # three standard errors
+
+
 def test_shift_test_on_three_levels_agrees_with_the_likelihood_ratio(rng):
     x = rng.normal(size=(20_000, 1))
     y = np.digitize(x[:, 0] + np.exp(0.04 * x[:, 0]) * rng.logistic(size=20_000), [-1, 1])

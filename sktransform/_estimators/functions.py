@@ -165,7 +165,9 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
             "by their cross-validated score, or links by diagnostics.compare_links."
         )
     gain, df = large.log_likelihood - small.log_likelihood, large.n_parameters - small.n_parameters
-    if df <= 0 or gain < -1e-6 * abs(small.log_likelihood):
+    # Each fit has its own automatic warp, which moves the likelihood a little either way.
+    allowance = 2.0 if large.settings.needs_pilot else 1e-6 * abs(small.log_likelihood)
+    if df <= 0 or gain < -allowance:
         raise ValueError(
             f"The fits are not nested: the second has {df} more parameters, and a log-likelihood "
             f"{gain:.3g} higher. Pass the reduced fit first."

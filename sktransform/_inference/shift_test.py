@@ -8,7 +8,10 @@ with the log cumulative hazard as the time scale.
 import numpy as np
 
 from .._data.sample import Sample
+from .._fitting.design import Design
 from .._fitting.fit import Fit
+from .._fitting.stacked_design import StackedDesign
+from .._fitting.step_design import StepDesign
 from .._fitting.terms import along
 from .._numerics.arrays import Array
 from .covariance import cluster_sums
@@ -56,6 +59,22 @@ def _efficient_scores(fit: Fit, sample: Sample, columns: Array) -> tuple[Array, 
     absorbed = np.empty_like(raw)
     for j in range(len(columns)):
         theta, coef, _ = information.solve(with_theta[:, j], with_coef[:, j])
-        absorbed[:, j] = (terms.score * face.design.ends(theta)).sum(axis=0)
+        absorbed[:, j] = (
+            terms.score * face.design.ends(_smooth(face.design, face.theta, theta))
+        ).sum(axis=0)
         absorbed[:, j] += (terms.predictor_score * likelihood.predictors(coef)).sum(axis=0)
     return raw - absorbed, raw
+
+
+def _smooth(design: Design, theta: Array, change: Array) -> Array:
+    """A change of thresholds, interpolated between a few of them.
+
+    A gap that rests on one row would absorb that row's own x, and inflate the variance by half.
+    """
+    if isinstance(design, StackedDesign):
+        return np.concatenate([_smooth(d, theta[own], change[own]) for d, _, own in design.parts])
+    if not isinstance(design, StepDesign):
+        return change
+    count = max(12, round(2 * len(theta) ** (1 / 3)))
+    knots = np.unique(np.linspace(0, len(theta) - 1, count).round().astype(np.intp))
+    return np.interp(theta, theta[knots], change[knots])

@@ -128,6 +128,16 @@ def test_likelihood_ratio_test(Model):
             likelihood_ratio_test(small, other)
 
 
+def test_a_useless_column_is_never_taken_for_a_fit_that_is_not_nested(rng):
+    x = rng.normal(size=(60, 41))
+    y = x[:, 0] + rng.logistic(size=60)
+    small = MLTRegressor().fit(x[:, :1], y)
+    tests = [
+        likelihood_ratio_test(small, MLTRegressor().fit(x[:, [0, j]], y)) for j in range(1, 41)
+    ]
+    assert 0.3 < np.mean([test.pvalue for test in tests]) < 0.7
+
+
 def test_copies_in_one_cluster_are_one_row(Model):
     rows, extra = X.index.repeat(3), {"warp": "log"} if Model is MLTRegressor else {}
     copied = Model(**extra).fit(X.iloc[rows], DATA.y[rows], clusters=rows)
