@@ -142,7 +142,7 @@ def shift_test(
     sample, fit = refit._fit(X, y, sample_weight, clusters)
     if refit._report.problem:
         raise ValueError(f"The test needs a converged fit. {refit._report.problem}")
-    if len(fit.cells) == 2:
+    if len(fit.layout.cells) == 2:
         raise ValueError("y has only two levels, so an effect cannot change with it.")
     if inner.model._report.n_clusters and clusters is None:
         raise ValueError("The fit had clusters. Pass them here too.")

@@ -51,6 +51,7 @@ def mann_whitney(x: ArrayLike, y: ArrayLike, confidence_level: float = 0.95) -> 
 
     Examples
     --------
+    >>> import numpy as np
     >>> np.round(mann_whitney([3, 5, 6, 8, 9, 9], [1, 2, 3, 4, 7]), 2)
     array([0.85, 0.12, 0.48, 0.97])
     """
@@ -85,6 +86,7 @@ def kendall_tau_a(x: ArrayLike, y: ArrayLike, confidence_level: float = 0.95) ->
 
     Examples
     --------
+    >>> import numpy as np
     >>> np.round(kendall_tau_a([1, 2, 3, 4, 5, 6, 7, 8], [2, 1, 4, 4, 3, 7, 8, 6]), 2)
     array([0.61, 0.09, 0.4 , 0.75])
     """
@@ -137,6 +139,7 @@ def u_statistic(
     --------
     The mean, the variance and the covariance:
 
+    >>> import numpy as np
     >>> x = np.array([[1.0, 2.0], [2.0, 1.0], [4.0, 5.0], [9.0, 6.0]])
     >>> np.round(u_statistic(lambda a: a, x[:, 0], degree=1), 2)
     array([4.  , 1.78, 0.51, 7.49])

@@ -43,6 +43,10 @@ class Sample:
         return np.array_equal(table(self), table(other))
 
     @property
+    def n_clusters(self) -> int:
+        return 0 if self.clusters is None else int(np.count_nonzero(np.bincount(self.clusters)))
+
+    @property
     def robust(self) -> bool:
         """Whether the covariance must be the sandwich: weights that are not whole are no counts."""
         return self.clusters is not None or not are_counts(self.weights)

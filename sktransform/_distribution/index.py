@@ -37,7 +37,7 @@ class Cuts(NamedTuple):
         return np.clip(at.z(heights), -1e100, 1e100)
 
 
-def index(first: Batch, second: Batch, latent: bool) -> Array:
+def index_by_sums(first: Batch, second: Batch, latent: bool) -> Array:
     """The index and its standard error, as two columns."""
     pair, link, shared = (first, second), first.link, first.number == second.number
     cuts = _latent_cuts(pair) if latent else _cuts(pair)

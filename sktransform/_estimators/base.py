@@ -21,17 +21,17 @@ from .._data.weights import read_weights
 from .._distribution.distribution import Distribution, read_probabilities, read_values
 from .._distribution.model import Model, Rows
 from .._distribution.scores import binned_log_likelihood, read_outcomes
-from .._fitting.fit import Fit, Planner, Settings
-from .._fitting.passes import fit
+from .._fitting.fit import Fit, fit
+from .._fitting.settings import Basis, Settings
 from .._inference.coefficients import Coefficients
 from .._inference.covariance import Covariance
-from .._inference.estimate import Estimate, mapped
+from .._inference.estimate import Estimate
 from .._inference.summary import Summary
 from .._links import LINKS
 from .._numerics.arrays import Array
 from .._numerics.threads import blas_threads_for
 from .arguments import check_choice, check_integer, check_nonnegative, check_point
-from .comparisons import differences, has_no_atoms, index_by_sums
+from .comparisons import differences, index
 from .features import feature_names, read_features, read_features_with_strata
 from .linear import LinearModel
 from .report import Report, coefficients, tested_coefficients
@@ -49,8 +49,8 @@ class TransformationRegressor(RegressorMixin, LinearModel):
     verbose: int
 
     @abstractmethod
-    def _planner(self, labelled: bool) -> Planner:
-        """Check the arguments of the basis for h, and return what builds it."""
+    def _basis(self, labelled: bool) -> Basis:
+        """Check the arguments that shape h, and return its basis."""
 
     @abstractmethod
     def _describe(self) -> None:
@@ -62,10 +62,8 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         check_point(self.point)
         check_integer("max_iter", self.max_iter, 1)
         check_nonnegative("tol", self.tol)
-        planner = self._planner(labelled)
-        pilot = getattr(self, "warp", None) == "auto" and not labelled
-        link, alpha = LINKS[self.link], float(self.alpha)
-        return Settings(link, planner, pilot, alpha, self.max_iter, self.tol, bool(self.verbose))
+        link, basis = LINKS[self.link], self._basis(labelled)
+        return Settings(link, basis, float(self.alpha), self.max_iter, self.tol, bool(self.verbose))
 
     def fit(
         self,
@@ -108,29 +106,23 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         return sample, result
 
     def _store(self, settings: Settings, sample: Sample, result: Fit, labels: Array | None) -> None:
-        robust, roles = sample.robust, sample.roles
+        predictors, n, roles = result.layout.predictors, result.layout.likelihood.n, sample.roles
         self._model = Model(
             settings.link,
             result.strata,
-            result.predictors,
-            *result.predictors.coefficients(result.solution.coef),
-            Covariance.sandwich(result, sample.clusters)
-            if robust
-            else Covariance.model_based(result),
-            result.likelihood.n,
+            predictors,
+            *predictors.coefficients(result.solution.coef),
+            Covariance.of(result, sample),
+            n,
             labels,
         )
-        shared = ("link", "warp", "support", "ties")
         self._report = Report(
             title=f"{type(self).__name__}, {self.link} link",
             link=self.link,
-            family={name: str(getattr(self, name)) for name in shared if hasattr(self, name)},
             settings=settings,
             null_sample=sample.without_covariates(),
-            n_clusters=0
-            if sample.clusters is None
-            else int(np.count_nonzero(np.bincount(sample.clusters))),
-            robust=robust,
+            n_clusters=sample.n_clusters,
+            robust=sample.robust,
             log_likelihood=result.log_likelihood,
             n_parameters=result.n_parameters,
             problem=result.failure.describe(feature_names(self)) if result.failure else None,
@@ -144,7 +136,7 @@ class TransformationRegressor(RegressorMixin, LinearModel):
             self.strata_ = list(sample.strata)
         self.log_likelihood_ = result.log_likelihood
         self.n_iter_, self.converged_ = result.solution.n_iter, result.failure is None
-        self.bin_edges_ = bin_edges(result.cells)
+        self.bin_edges_ = bin_edges(result.layout.cells)
         self._describe()
 
     def _rows(self, X: Any, sample_weight: Any = None) -> Rows:
@@ -178,9 +170,8 @@ class TransformationRegressor(RegressorMixin, LinearModel):
             return dist.ppf(self.point)
         mean = dist.mean()
         if not np.isfinite(mean).all():
-            where = f", given the scale of row {first_row(~np.isfinite(mean))}," * (
-                hasattr(self, "scale_coef_") and self.link != "cauchit"
-            )
+            by_scale = hasattr(self, "scale_coef_") and self.link != "cauchit"
+            where = f" and the scale of row {first_row(~np.isfinite(mean))}" if by_scale else ""
             raise ValueError(
                 f"With link={self.link!r}{where} the fitted distribution has tails too heavy for a "
                 'mean. Set point="median".'
@@ -244,17 +235,8 @@ class TransformationRegressor(RegressorMixin, LinearModel):
         return differences(self._rows(X1), self._rows(X2))
 
     def _index(self, X1: Any, X2: Any, latent: bool, critical: float) -> Estimate:
-        model, first, second = self._model, self._rows(X1), self._rows(X2)
-        if latent and model.predictors.roles.varying:
-            raise ValueError("With varying effects rows share no latent scale. Use latent=False.")
-        if latent or has_no_atoms(model):
-            shift = self._coefficients.contrast(differences(first, second), critical)
-            if not model.predictors.roles.scale:
-                slope = model.link.index(shift.estimate)[1]
-                return mapped(shift, lambda value: model.link.index(value)[0], slope)
-        return index_by_sums(
-            Distribution(model, first), Distribution(model, second), latent, critical
-        )
+        first, second = self._rows(X1), self._rows(X2)
+        return index(self._model, self._coefficients, first, second, latent, critical)
 
     def _per_stratum(self, describe: Callable[[int], tuple[Any, ...]]) -> tuple[Any, ...]:
         """Attributes of h. With strata, each is a dict by stratum."""

@@ -93,6 +93,7 @@ def bootstrap(
 
     Examples
     --------
+    >>> import numpy as np
     >>> from sklearn.datasets import load_diabetes
     >>> from sktransform import CPMRegressor
     >>> X, y = load_diabetes(return_X_y=True, scaled=False)

@@ -4,11 +4,12 @@ import numpy as np
 
 from .._bases.smooth import SmoothFunction
 from .._distribution.batch import batches
-from .._distribution.distribution import Distribution
-from .._distribution.index import index
+from .._distribution.index import index_by_sums
 from .._distribution.model import Model, Rows
-from .._inference.estimate import Estimate, probability_limits
+from .._inference.coefficients import Coefficients
+from .._inference.estimate import Estimate, mapped, probability_limits
 from .._numerics.arrays import Array
+from .._numerics.threads import blas_threads_for
 
 
 def paired(n_first: int, n_second: int) -> list[Array]:
@@ -33,22 +34,37 @@ def differences(first: Rows, second: Rows) -> Array:
     return second.X[j] - first.X[i]
 
 
-def has_no_atoms(model: Model) -> bool:
+def index(
+    model: Model,
+    coefficients: Coefficients,
+    first: Rows,
+    second: Rows,
+    latent: bool,
+    critical: float,
+) -> Estimate:
+    """The probabilistic index, in closed form where it depends on the contrast alone."""
+    roles = model.predictors.roles
+    if latent and roles.varying:
+        raise ValueError("With varying effects rows share no latent scale. Use latent=False.")
+    if latent or _has_no_atoms(model):
+        shift = coefficients.contrast(differences(first, second), critical)
+        if not roles.scale:
+            slope = model.link.index(shift.estimate)[1]
+            return mapped(shift, lambda value: model.link.index(value)[0], slope)
+
+    i, j = paired(len(first.shift), len(second.shift))
+    result = np.empty((len(i), 2))
+    with blas_threads_for(len(i), first.X.shape[1]):
+        for one, places in batches(model, first, i, len(i)):
+            places = np.arange(len(i))[places]
+            for other, among in batches(model, second, j[places], len(i)):
+                result[places[among]] = index_by_sums(one[among], other, latent)
+    return probability_limits(result[:, 0], result[:, 1], critical)
+
+
+def _has_no_atoms(model: Model) -> bool:
     """Whether all rows share one continuous h, so that y is as good as its latent variable."""
     h = model.strata[0].h
     if not (model.one_h and isinstance(h, SmoothFunction)):
         return False
     return bool(np.isinf(h.position(np.array([-np.inf, np.inf]))).all())
-
-
-def index_by_sums(
-    first: Distribution, second: Distribution, latent: bool, critical: float
-) -> Estimate:
-    """The probabilistic index where it has no closed form."""
-    i, j = paired(len(first), len(second))
-    result, model = np.empty((len(i), 2)), first._model
-    for one, places in batches(model, first._rows, i, len(i)):
-        places = np.arange(len(i))[places]
-        for other, among in batches(model, second._rows, j[places], len(i)):
-            result[places[among]] = index(one[among], other, latent)
-    return probability_limits(result[:, 0], result[:, 1], critical)

@@ -1,8 +1,7 @@
 """The cumulative probability model."""
 
 from .._data.roles import Columns
-from .._fitting.fit import Planner
-from .._fitting.plans import step_plan
+from .._fitting.settings import STEPS, Basis
 from .base import TransformationRegressor
 
 
@@ -93,8 +92,8 @@ class CPMRegressor(TransformationRegressor):
         self.tol = tol
         self.verbose = verbose
 
-    def _planner(self, labelled: bool) -> Planner:
-        return step_plan
+    def _basis(self, labelled: bool) -> Basis:
+        return STEPS
 
     def _describe(self) -> None:
         self.levels_, self.thresholds_ = self._per_stratum(self._steps)

@@ -63,6 +63,7 @@ def contrast(fitted: Any, X1: Any, X2: Any, confidence_level: float = 0.95) -> E
 
     Examples
     --------
+    >>> import numpy as np
     >>> from sklearn.datasets import load_diabetes
     >>> from sktransform import CPMRegressor
     >>> X, y = load_diabetes(return_X_y=True, scaled=False)
@@ -166,7 +167,7 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
         )
     gain, df = large.log_likelihood - small.log_likelihood, large.n_parameters - small.n_parameters
     # Each fit has its own automatic warp, which moves the likelihood a little either way.
-    allowance = 2.0 if large.settings.needs_pilot else 1e-6 * abs(small.log_likelihood)
+    allowance = 2.0 if large.settings.basis.needs_pilot else 1e-6 * abs(small.log_likelihood)
     if df <= 0 or gain < -allowance:
         raise ValueError(
             f"The fits are not nested: the second has {df} more parameters, and a log-likelihood "

@@ -5,8 +5,8 @@ from typing import Any
 
 from .._bases.smooth import SmoothFunction
 from .._data.roles import Columns
-from .._fitting.fit import Planner
-from .._fitting.plans import bernstein_plan, step_plan
+from .._fitting.plans import bernstein_plan
+from .._fitting.settings import STEPS, Basis
 from .._numerics.arrays import Array
 from .arguments import check_choice, check_integer, read_support
 from .base import TransformationRegressor
@@ -123,16 +123,16 @@ class MLTRegressor(TransformationRegressor):
         self.tol = tol
         self.verbose = verbose
 
-    def _planner(self, labelled: bool) -> Planner:
+    def _basis(self, labelled: bool) -> Basis:
         check_integer("order", self.order, 1, MAX_ORDER)
         check_choice("warp", self.warp, ("auto", "identity", "log"))
         check_choice("ties", self.ties, ("auto", "exact"))
         support = read_support(self.support)
         if labelled:
-            return step_plan
-        return partial(
-            bernstein_plan, order=int(self.order), warp=self.warp, support=support, ties=self.ties
-        )
+            return STEPS
+        warp, ties = self.warp, self.ties
+        plan = partial(bernstein_plan, order=int(self.order), warp=warp, support=support, ties=ties)
+        return Basis(plan, f"{warp=}, {support=}, {ties=}", needs_pilot=warp == "auto")
 
     def _describe(self) -> None:
         self.order_, self.support_, self.bernstein_coef_ = self._per_stratum(self._polynomial)

@@ -3,7 +3,6 @@
 import warnings
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
@@ -63,6 +62,7 @@ class ProbabilisticIndexModel(LinearModel):
 
     Examples
     --------
+    >>> import numpy as np
     >>> from sklearn.datasets import load_diabetes
     >>> from sktransform import probabilistic_index
     >>> X, y = load_diabetes(return_X_y=True, scaled=False)
@@ -126,8 +126,7 @@ class ProbabilisticIndexModel(LinearModel):
 
         self._set_coefficients(result.coefficients)
         self.n_iter_, self.converged_ = result.n_iter, result.failure is None
-        n_clusters = 0 if sample.clusters is None else len(np.unique(sample.clusters))
-        self._counts = {"rows": len(sample.X), "clusters": n_clusters}
+        self._counts = {"rows": len(sample.X), "clusters": sample.n_clusters}
         self._notes = ["A positive coefficient means a larger y."]
         if self.alpha:
             self._notes.append("alpha > 0 shrinks the estimates, and the limits ignore that bias.")

@@ -1,7 +1,6 @@
 """What a fitted regressor keeps for its tests and its summary."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -9,8 +8,8 @@ from scipy.linalg import block_diag
 from .._data.sample import Sample
 from .._data.whitening import Whitening
 from .._distribution.model import Model
-from .._fitting.fit import Settings
-from .._fitting.passes import fit
+from .._fitting.fit import fit
+from .._fitting.settings import Settings
 from .._inference.coefficients import Coefficients
 from .._inference.estimate import ChiSquareTest
 from .._inference.summary import Ratio, Summary
@@ -65,8 +64,6 @@ def tested_coefficients(model: Model, names: Array) -> tuple[Array, Array, Coeff
 class Report:
     title: str
     link: str
-    #: The settings that two fits must share for one to contain the other.
-    family: dict[str, Any]
     settings: Settings
     #: The training outcome, without the covariates.
     null_sample: Sample
@@ -76,6 +73,11 @@ class Report:
     n_parameters: int
     #: Why the fit did not converge.
     problem: str | None
+
+    @property
+    def family(self) -> str:
+        """What two fits must share for one to contain the other."""
+        return f"{self.link} link with {self.settings.basis.family}"
 
     @property
     def objection(self) -> str | None:

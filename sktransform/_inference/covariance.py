@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from .._data.sample import Sample
 from .._fitting.blocks import Block, DenseBlock, StackedBlock, TridiagonalBlock
 from .._fitting.fit import Fit
 from .._numerics.arrays import Array, chunks
@@ -36,6 +37,10 @@ class Covariance:
     leak: Array | None = None
 
     @classmethod
+    def of(cls, fit: Fit, sample: Sample) -> "Covariance":
+        return cls.sandwich(fit, sample.clusters) if sample.robust else cls.model_based(fit)
+
+    @classmethod
     def model_based(cls, fit: Fit) -> "Covariance":
         information = fit.solution.last_step.information
         return cls(information.block, information.coupling, information.root)
@@ -43,8 +48,14 @@ class Covariance:
     @classmethod
     def sandwich(cls, fit: Fit, clusters: Array | None) -> "Covariance":
         """With no small-sample factor. Without ``clusters``, each row is one."""
-        plain, step, likelihood = cls.model_based(fit), fit.solution.last_step, fit.likelihood
-        groups = cluster_sums(likelihood.weights, None if clusters is None else clusters[fit.rows])
+        plain, step, likelihood = (
+            cls.model_based(fit),
+            fit.solution.last_step,
+            fit.layout.likelihood,
+        )
+        groups = cluster_sums(
+            likelihood.weights, None if clusters is None else clusters[fit.layout.rows]
+        )
         scores = step.face.design.gather_by(step.terms.score, groups)
         pairs = zip(step.terms.predictor_score, likelihood.matrices, strict=True)
         by_coef = np.hstack([groups @ (score[:, None] * X) for score, X in pairs])

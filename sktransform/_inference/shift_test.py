@@ -21,9 +21,9 @@ from .estimate import ChiSquareTest
 def shift_tests(fit: Fit, sample: Sample, columns: Array) -> list[ChiSquareTest]:
     """One test for each of these columns, and last one for all together."""
     scores, raw = _efficient_scores(fit, sample, columns)
-    weights = fit.likelihood.weights
+    weights = fit.layout.likelihood.weights
     if sample.robust:
-        clusters = None if sample.clusters is None else sample.clusters[fit.rows]
+        clusters = None if sample.clusters is None else sample.clusters[fit.layout.rows]
         spread = cluster_sums(weights, clusters) @ scores
     else:
         spread = np.sqrt(weights)[:, None] * scores
@@ -46,8 +46,8 @@ def shift_tests(fit: Fit, sample: Sample, columns: Array) -> list[ChiSquareTest]
 
 def _efficient_scores(fit: Fit, sample: Sample, columns: Array) -> tuple[Array, Array]:
     """Each row's score for each δ with, and without, what θ and the coefficients absorb."""
-    likelihood, (face, terms, information, *_) = fit.likelihood, fit.solution.last_step
-    X = (sample.X - fit.predictors.means[sample.stratum])[fit.rows][:, columns]
+    likelihood, (face, terms, information, *_) = fit.layout.likelihood, fit.solution.last_step
+    X = (sample.X - fit.layout.predictors.means[sample.stratum])[fit.layout.rows][:, columns]
     X[:, np.isin(columns, sample.roles.varying)] = 0.0  # their effects change already
     direction, weights = face.design.ends(face.theta), likelihood.weights
     score, cross, _ = along(terms, direction, face.design.segments)

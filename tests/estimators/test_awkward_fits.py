@@ -144,6 +144,16 @@ def test_bad_arguments_are_named(argument, data):
         MLTRegressor(**argument).fit(*data)
 
 
+def test_too_many_parameters_are_refused(rng):
+    with pytest.raises(ValueError, match=r"1,400 parameters.*limit of 1,200"):
+        MLTRegressor(varying=range(70)).fit(rng.normal(size=(200, 70)), rng.normal(size=200))
+
+
+def test_verbose_reports_each_step(Model, data, capsys):
+    model = Model(verbose=1).fit(*data)
+    assert capsys.readouterr().out.count("Newton decrement") == model.n_iter_
+
+
 def test_reordered_columns_are_refused(Model, data):
     X = pd.DataFrame(data[0], columns=list("abc"))
     with pytest.raises(ValueError, match="same order"):

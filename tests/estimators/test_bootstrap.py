@@ -41,9 +41,9 @@ def test_workers_do_not_change_the_result(data, capsys):
     def run(**options):
         return bootstrap(CPMRegressor(), *data, statistic=lambda m: m.coef_[0], **FEW, **options)
 
-    alone = run(verbose=1)
+    alone = run()
+    assert_allclose(run(n_jobs=2, verbose=1).values, alone.values, rtol=1e-12)
     assert "5 out of" in "".join(capsys.readouterr())
-    assert_allclose(run(n_jobs=2).values, alone.values, rtol=1e-12)
     with joblib.parallel_config(backend="threading"):
         assert_array_equal(run(n_jobs=3).values, alone.values)
 

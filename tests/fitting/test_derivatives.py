@@ -15,7 +15,7 @@ def test_gradient_and_information(Model, link, response, roles):
     arguments = {"order": 3} if "order" in Model().get_params() else {}
     model = Model(link, alpha=0.01, **arguments, **roles)
     _, result = model._fit(X[:60], RESPONSES[response][:60], DATA.weight[:60], None)
-    likelihood, solution = result.likelihood, result.solution
+    likelihood, solution = result.layout.likelihood, result.solution
     face = likelihood.design.face(solution.theta)
     size = len(face.theta)
 

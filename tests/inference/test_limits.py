@@ -26,7 +26,7 @@ def quantities(model):
 
 def dense_covariance(fit, clusters):
     """The inverse of a finite-difference Hessian, or the sandwich around it."""
-    likelihood, solution = fit.likelihood, fit.solution
+    likelihood, solution = fit.layout.likelihood, fit.solution
     face = likelihood.design.face(solution.theta)
     size, best = len(face.theta), np.r_[face.theta, solution.coef]
 
@@ -42,7 +42,7 @@ def dense_covariance(fit, clusters):
     if clusters is None:
         return best, size, inverse
     scores = approx_derivative(lambda parameters: point(parameters).by_row, best, abs_step=1e-6)
-    sums = pd.DataFrame(scores).groupby(clusters.to_numpy()[fit.rows]).sum().to_numpy()
+    sums = pd.DataFrame(scores).groupby(clusters.to_numpy()[fit.layout.rows]).sum().to_numpy()
     return best, size, inverse @ sums.T @ sums @ inverse
 
 
