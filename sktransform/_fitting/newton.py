@@ -111,7 +111,7 @@ def _escape(
     if likelihood.penalty.any() and point.scale is None:
         return None
     # The other coefficients get time to settle before a flat direction ends the fit.
-    settled = step.decrement < 1e-6 or n_iter >= 30
+    settled = step.decrement < 1e-6 or n_iter >= 30 or np.abs(point.coef).max(initial=0.0) > 1e6
     if settled and step.information.values.min(initial=np.inf) < 1e-12 * likelihood.n:
         return step.information.root[:, 0]  # the likelihood is flat there
     if likelihood.discrete and point.by_row.min() > -1e-2 and not likelihood.penalty.any():

@@ -33,15 +33,22 @@ def starting_point(likelihood: Likelihood, plans: list[Plan]) -> Point:
     theta = np.concatenate(parts)
     coef = np.concatenate([coef, np.zeros(len(likelihood.penalty) - len(coef))])
 
-    # In a doubly exponential tail Newton gains only 1 in z a step, so no row may start deep.
     best = point = likelihood.at(theta, coef)
-    while link.doubly_exponential and best.by_row.min() < -max(likelihood.n, 100):
+    while _too_deep(likelihood, best):
         point = likelihood.at(point.theta / 2, point.coef / 2)
         if point.value > best.value:
             best = point
         if np.abs(point.theta).max() < 1e-6:
             break
     return best
+
+
+def _too_deep(likelihood: Likelihood, point: Point) -> bool:
+    """Whether rows start so far out in the tails that Newton's method would crawl."""
+    n = likelihood.n
+    if likelihood.link.doubly_exponential and point.by_row.min() < -max(n, 100):
+        return True  # there a step gains only 1 in z
+    return point.value < -n * (np.log(n) + 20)
 
 
 def _mean_scores(plan: Plan, normal: Array) -> Array:
