@@ -14,7 +14,6 @@ from .._bases.steps import StepFunction
 from .._links import Link
 from .._numerics.arrays import Array
 from .batch import Batch
-from .limits import moments_in
 from .placement import Placement, over_pairs
 from .quadrature import grid
 
@@ -43,14 +42,15 @@ def index_by_sums(first: Batch, second: Batch, latent: bool) -> Array:
     cuts = _latent_cuts(pair) if latent else _cuts(pair)
     covariance = first.model.covariance_of(*dict.fromkeys([first.number, second.number]))
     join: Callable[[list[Array]], Array] = (lambda g: g[0] + g[1]) if shared else np.hstack
-    cost = max(len(cuts[0].heights), len(covariance.coupling) // 16)
+    cost = len(cuts[0].heights)
     if first.varying is None:
         gradient = (
             cuts[0].gradient
             if shared
             else sparse.block_diag([sparse.csr_array(c.gradient) for c in cuts])
         )
-        moments = moments_in(covariance, gradient.T, len(first.index))
+        # Irregular gaps make these gradients rough, so for many pairs precision is costly.
+        moments = covariance.moments_in(gradient.T, 1e-3 if len(first.index) > 100 else 1e-9)
 
     def evaluate(one: Placement, other: Placement) -> Array:
         """The index, its slopes in both shifts and log scales, and what is known of those in θ."""

@@ -1,12 +1,10 @@
 """Standard errors of the CDF and the mean, by the delta method."""
 
-from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
 from .._bases.steps import StepFunction
-from .._inference.covariance import Covariance, Moments
 from .._numerics.arrays import Array
 from .batch import Batch
 from .placement import Placement, over_rows
@@ -30,22 +28,13 @@ def link_scale(batch: Batch, y: Array) -> Array:
     return np.c_[z, error * np.isfinite(z)]
 
 
-def moments_in(
-    covariance: Covariance, basis: Array | sparse.csc_array, n_rows: int
-) -> Callable[[Array], Moments]:
-    """``f -> covariance.moments(basis @ f)``, in the order that is cheaper for so many f."""
-    if sparse.issparse(basis) and 0 < basis.shape[1] < min(n_rows, 8192):
-        return covariance.moments_in(sparse.csc_array(basis))
-    return lambda f: covariance.moments(basis @ f)
-
-
 def mean_error(batch: Batch, upper: float) -> Array:
     """The standard error of E min(Y, upper), whose gradient is −Σ dy · f(z) · ∇z."""
     rule, at = batch.quadrature(upper), batch.placement
     bases = [side.basis for side in rule.sides]
     basis = sparse.hstack(bases) if sparse.issparse(bases[0]) else np.hstack(bases)
     dy = np.concatenate([side.weights[:, 0] for side in rule.sides])
-    moments = moments_in(batch.covariance, basis, 0 if at.scale is None else len(at.shift))
+    moments = batch.covariance.moments_in(basis, 1e-9)
 
     def gradient(at: Placement) -> Array:
         z = np.hstack([side.z(at) for side in rule.sides])
@@ -54,9 +43,7 @@ def mean_error(batch: Batch, upper: float) -> Array:
         by_theta = moments(-slope.T) if at.theta is None else -slope @ basis.T
         return np.c_[slope @ dy, density * z @ dy, by_theta]
 
-    result = over_rows(
-        gradient, at, batch.link, max(rule.cost, len(batch.covariance.coupling) // 16)
-    )
+    result = over_rows(gradient, at, batch.link, rule.cost)
     by_shift, by_log_scale, rest = result[:, 0], result[:, 1], result[:, 2:]
     if at.theta is not None:
         rest = batch.covariance.moments(batch.pull(rest.T))

@@ -33,14 +33,16 @@ def starting_point(likelihood: Likelihood, plans: list[Plan]) -> Point:
     theta = np.concatenate(parts)
     coef = np.concatenate([coef, np.zeros(len(likelihood.penalty) - len(coef))])
 
-    best = point = likelihood.at(theta, coef)
-    while _too_deep(likelihood, best):
-        point = likelihood.at(point.theta / 2, point.coef / 2)
-        if point.value > best.value:
-            best = point
-        if np.abs(point.theta).max() < 1e-6:
+    point = likelihood.at(theta, coef)
+    if not _too_deep(likelihood, point):
+        return point
+    for _ in range(60):
+        nearer = likelihood.at(point.theta / 2, point.coef / 2)
+        # The value may stand still at first, where the link holds its tails from overflowing.
+        if nearer.value < point.value:
             break
-    return best
+        point = nearer
+    return point
 
 
 def _too_deep(likelihood: Likelihood, point: Point) -> bool:

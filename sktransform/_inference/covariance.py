@@ -99,12 +99,37 @@ class Covariance:
         """For each column of g."""
         return np.c_[np.einsum("ij,ij->j", g, self._times(g)), g.T @ self._with_coef]
 
-    def moments_in(self, basis: sparse.csc_array) -> Callable[[Array], Moments]:
-        """``moments(basis @ f)``, at a cost that no longer depends on the number of thresholds."""
-        pieces = chunks(basis.shape[1], basis.shape[0], 1 << 20)
-        variance = np.hstack([basis.T @ self._times(basis[:, part].toarray()) for part in pieces])
+    def moments_in(self, basis: Array | sparse.sparray, tol: float) -> Callable[[Array], Moments]:
+        """``f -> moments(basis @ f)`` for very many f, each to the relative precision ``tol``.
+
+        They lie close to a small subspace. It grows as they come, and only a new direction
+        costs a pass over the thresholds.
+        """
+        if not sparse.issparse(basis):
+            return lambda f: self.moments(basis @ f)
+        sizes = np.abs(basis).sum(axis=0)[:, None] + 1e-100
         with_coef = basis.T @ self._with_coef
-        return lambda f: np.c_[np.einsum("ij,ij->j", f, variance @ f), f.T @ with_coef]
+        span = image = np.empty((len(sizes), 0))
+        variance = np.empty((0, 0))
+
+        def moments(f: Array) -> Moments:
+            nonlocal span, image, variance
+            scaled = f * sizes
+            inside = span.T @ scaled
+            rest = (scaled - span @ inside) / (np.linalg.norm(scaled, axis=0) + 1e-100)
+            if np.linalg.norm(rest, axis=0).max(initial=0.0) > tol:
+                vectors, values, _ = np.linalg.svd(rest, full_matrices=False)
+                new = vectors[:, values > tol / 10]
+                new = np.linalg.qr(new - span @ (span.T @ new))[0]
+                parts = (new[:, part] / sizes for part in chunks(new.shape[1], basis.shape[0]))
+                image = np.hstack(
+                    [image, *(basis.T @ self._times(basis @ g) / sizes for g in parts)]
+                )
+                span = np.hstack([span, new])
+                variance, inside = span.T @ image, span.T @ scaled
+            return np.c_[np.einsum("ij,ij->j", inside, variance @ inside), f.T @ with_coef]
+
+        return moments
 
     @cached_property
     def threshold_moments(self) -> Moments:
