@@ -54,9 +54,9 @@ def transformations(n):
             h = METHODS[method](sample, "probit").transformation(H(z))
             top.plot(H(z), h, color=STYLES[method]["color"], linewidth=1, label=method)
             bottom.plot(z, h - z, color=STYLES[method]["color"])
-        top.set(title=f"y = {name}", xlabel="y", ylabel="h(y)", ylim=(-3, 4))
+        top.set(title=name, xlabel="y", ylabel="h(y)", ylim=(-3, 4))
         bottom.set(xlabel="true h", ylabel="fitted − true", ylim=(-0.6, 0.6))
-        top.title.set_fontsize(10)
+        top.title.set_fontsize(9)
     return with_legend(figure)
 
 
@@ -66,6 +66,8 @@ def panel(ax, results, quantity, statistic):
         ax.axhline(0.95 if statistic == "coverage" else 0, color="0.75", linewidth=1)
     for method, rows in results[results.quantity == quantity].groupby("method", sort=False):
         ax.plot(rows.n, rows[statistic], label=method, fillstyle="none", lw=1, **STYLES[method])
+    if statistic == "coverage":  # a narrower axis would magnify Monte Carlo noise
+        ax.set_ylim(min(0.92, ax.get_ylim()[0]), max(0.97, ax.get_ylim()[1]))
     ax.set(xscale="log", yscale="log" if statistic == "mse" else "linear")
     ax.set_xticks(SIZES, ["50", "100", "500", "1000"], fontsize=8)
     ax.set_xticks([], minor=True)

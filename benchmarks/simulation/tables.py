@@ -22,6 +22,12 @@ PUBLISHED = {
     (1000, "MLT 10"): (0.0022, 0.0046, 0.9498),
     (1000, "linear"): (0.0001, 0.0040, 0.9518),
 }
+#: The paper's Table 2: seconds in R, by n.
+PUBLISHED_SECONDS = {
+    "CPM": {50: 0.0349, 100: 0.0261, 500: 0.2909, 1000: 0.8703, 10_000: 63.7773},
+    "MLT 5": {50: 0.1326, 100: 0.1360, 500: 0.2318, 1000: 0.3995, 10_000: 2.8190},
+    "MLT 10": {50: 0.1729, 100: 0.1844, 500: 0.3121, 1000: 0.4416, 10_000: 4.0533},
+}
 
 
 def mark(text, met):
@@ -104,7 +110,12 @@ def paper(results):
 
 
 def timing(results):
-    yield markdown(results, ["n"], lambda r: {r.method: f"{1000 * r.estimate:.1f} ms"})
+    def cell(r):
+        theirs = PUBLISHED_SECONDS.get(r.method)
+        beside = f" ({1000 * theirs[r.n]:,.0f})" if theirs else ""
+        return {r.method: f"{1000 * r.estimate:.1f}{beside}"}
+
+    yield markdown(results, ["n"], cell)
 
 
 def failures(results):
