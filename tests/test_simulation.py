@@ -1,6 +1,7 @@
 """The simulation machinery: its seeds, its true values, its counts and its command."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import stats
 from benchmarks.simulation import STUDIES, Scenario, measures, outcomes, simulate
 from benchmarks.simulation.__main__ import main
 from benchmarks.simulation.population import Population
-from benchmarks.simulation.store import update
+from benchmarks.simulation.store import RESULTS, update
 from benchmarks.simulation.tables import MISSED, report
 
 SMALL = Scenario("small", 40, 60, Population(), ("CPM", "linear"), (measures.beta,))
@@ -24,6 +25,18 @@ def test_quick_mode_runs_every_scenario(study, capsys):
     printed = capsys.readouterr().out
     assert "Failed: 0 of" in printed
     assert "nan" not in printed
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_manual_shows_the_stored_results_of_every_scenario(study):
+    results = pd.read_csv(RESULTS / f"{study}.csv")
+    stored = results[["scenario", "n", "replications", "method"]].itertuples(index=False)
+    planned = {(s.name, s.n, s.replications, m) for s in STUDIES[study] for m in s.methods}
+    assert set(stored) == planned
+    page = "paper.md" if study in ("paper", "timing") else "simulations.md"
+    text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+    for paragraph in report(study, results):
+        assert paragraph in text
 
 
 @pytest.mark.parametrize("backend", ["loky", "threading"])
