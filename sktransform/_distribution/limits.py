@@ -1,6 +1,5 @@
 """Standard errors of the CDF and the mean, by the delta method."""
 
-
 import numpy as np
 from scipy import sparse
 

@@ -8,7 +8,7 @@ from scipy.linalg import block_diag, cho_solve_banded, cholesky_banded
 from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.sparse.linalg import LinearOperator, cg
 
-from .._numerics.arrays import Array, runs
+from .._numerics.arrays import Array, chunks, runs
 
 #: Information that every parameter has, so that one which no row touches stays where it is.
 RIDGE = 1e-24
@@ -54,7 +54,10 @@ class TridiagonalBlock(Block):
             raise np.linalg.LinAlgError("The matrix is not positive definite.")
 
     def solve(self, rhs: Array) -> Array:
-        return dpttrs(self.pivots, self.multipliers, rhs)[0]
+        columns = np.empty(rhs.shape, order="F")
+        for rows in chunks(len(rhs), rhs.size // len(rhs)):  # far faster than one strided copy
+            columns[rows] = rhs[rows]
+        return dpttrs(self.pivots, self.multipliers, columns, overwrite_b=True)[0]
 
 
 class BandedBlock(Block):

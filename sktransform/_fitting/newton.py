@@ -64,7 +64,7 @@ def maximize(
         n_iter += 1
         if likelihood.design.has_empty_cells:
             point = _reopen(likelihood, point)
-        step = _newton_step(likelihood, point)
+        step = _newton_step(likelihood, point, early=least > 300)
         if verbose:
             print(f"iteration {n_iter}: Newton decrement {step.decrement / likelihood.n:.2e}")
         reach = np.abs(likelihood.predictors(step.coef)).max() if step.decrement < 1e-4 else np.inf
@@ -120,11 +120,14 @@ def _escape(
     return step.coef if far and step.decrement < 1e-6 else None
 
 
-def _newton_step(likelihood: Likelihood, point: Point) -> Step:
+def _newton_step(likelihood: Likelihood, point: Point, early: bool) -> Step:
     face, terms = likelihood.design.face(point.theta), likelihood.terms(point)
     information = likelihood.information(point, terms, face)
     gradient = likelihood.gradient(point, terms, face.design)
-    step, least = information.solve(*gradient), face.design.lower_bounds - face.theta
+    # Far from the maximum, a step goes only part of the way to a bound. If it flattened h under a
+    # few outlying rows, their slope would come back by no more than doubling in each step.
+    least = (face.design.lower_bounds - face.theta) * (0.85 if early else 1.0)
+    step = information.solve(*gradient)
     if (step[0] < least).any():
         step = information.solve_above(*gradient, least)
     return Step(face, terms, information, *step)
