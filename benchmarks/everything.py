@@ -116,6 +116,7 @@ def worst_first(sizes):
     for p in 2, 200:
         before = {}
         for n in (n for n in sizes if 2 * p < n and n * p <= 2e7):
+            print(f"{n:,} × {p}", file=sys.stderr)
             times = measure(n, p)
             base = times["CPMRegressor", "plain", "fit"]
             for (model, case, call), elapsed in times.items():
@@ -135,7 +136,7 @@ def worst_first(sizes):
         ("other calls against logit", by_link[False]),
     ]:
         print(f"\n| work | time | {title} |\n| --- | --- | --- |")
-        for figure, work, elapsed in sorted(rows, reverse=True)[:15]:
+        for figure, work, elapsed in sorted(rows, reverse=True)[:8]:
             print(f"| {work} | {duration(elapsed)} | {figure:.3g} |")
     print()
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +91,7 @@ class Likelihood:
         """
         at_bound = face.theta == face.design.lower_bounds
         attempts = [(False, 0.0)] + [(at_bound, 0.0)] * bool(at_bound.any())
-        for held, damping in attempts + [(at_bound, damping) for damping in _DAMPINGS]:
+        for held, damping in chain(attempts, ((at_bound, damping) for damping in _DAMPINGS)):
             terms = self.terms(point, damping) if damping else terms
             with suppress(np.linalg.LinAlgError):
                 block = face.design.information(terms, self.weights, held)

@@ -56,13 +56,15 @@ def _efficient_scores(fit: Fit, sample: Sample, columns: Array) -> tuple[Array, 
     with_coef = np.vstack([(M.T * mixed) @ X for mixed, M in pairs])
 
     raw = score[:, None] * X
-    absorbed = np.empty_like(raw)
+    absorbed, coefs = np.empty(raw.shape, order="F"), np.empty(with_coef.shape)
     for j in range(len(columns)):
-        theta, coef, _ = information.solve(with_theta[:, j], with_coef[:, j])
-        absorbed[:, j] = (
-            terms.score * face.design.ends(_smooth(face.design, face.theta, theta))
-        ).sum(axis=0)
-        absorbed[:, j] += (terms.predictor_score * likelihood.predictors(coef)).sum(axis=0)
+        theta, coefs[:, j], _ = information.solve(with_theta[:, j], with_coef[:, j])
+        ends = face.design.ends(_smooth(face.design, face.theta, theta))
+        absorbed[:, j] = (terms.score * ends).sum(axis=0)
+    for by_predictor, moved in zip(
+        terms.predictor_score, likelihood.predictors(coefs), strict=True
+    ):
+        absorbed += by_predictor[:, None] * moved
     return raw - absorbed, raw
 
 
