@@ -58,7 +58,8 @@ def test_bold_marks_what_cannot_be_told_from_the_best(rng):
 def test_results_do_not_depend_on_the_workers():
     one, two = (dict(cross_validate(["medical"], MODELS, QUICK, n_jobs)) for n_jobs in (1, 2))
     for pair, result in one.items():
-        np.testing.assert_array_equal(two[pair]["crps"], result["crps"])
+        # Processes can differ in the last bit of a matrix product.
+        np.testing.assert_allclose(two[pair]["crps"], result["crps"], rtol=1e-13)
 
 
 def test_quick_run_is_kept_in_its_store(tmp_path, capsys):
