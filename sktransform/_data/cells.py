@@ -38,6 +38,10 @@ class Cells:
     def __len__(self) -> int:
         return len(self.start)
 
+    def covered_by(self, rows: Array) -> Array:
+        """``first`` and ``end`` of these rows, of shape (2, rows)."""
+        return np.stack([self.first[rows], self.end[rows]])
+
     def bounds(self, borders: Array | None = None) -> tuple[Array, Array]:
         """The lower and upper end of each cell, on the slots' own ``borders`` or on others."""
         borders = self.ranks.borders if borders is None else borders

@@ -23,9 +23,12 @@ class Batch:
         self.shift = rows.shift[index]
         self.scale = None if rows.scale is None else rows.scale[index]
         self.varying = None if rows.varying is None else rows.varying[index]
-        self.h: Transformation = (
-            self.stratum.h if self.varying is None else self.stratum.given(self.varying)
-        )
+        self.h: Transformation = self.stratum.h
+        theta = None
+        if self.stratum.mixing is not None and self.varying is not None:
+            theta = self.stratum.mixing.theta(self.stratum.parameters, self.varying)
+            self.h = self.h.with_theta(theta)
+        self.placement = Placement(self.shift, self.scale, None if theta is None else theta.T)
 
     def __getitem__(self, key: Array | slice) -> "Batch":
         return Batch(self.model, self.rows, self.index[key], self.number)
@@ -57,15 +60,6 @@ class Batch:
             return rate * growth <= order * (1.0 if self.scale is None else self.scale)
 
         return list(map(heavy, self.link.tail_rates, self.h.growth()))
-
-    @property
-    def placement(self) -> Placement:
-        mixing = self.stratum.mixing
-        if mixing is None or self.varying is None:
-            return Placement(self.shift, self.scale, None)
-        return Placement(
-            self.shift, self.scale, mixing.theta(self.stratum.parameters, self.varying).T
-        )
 
     @property
     def unit(self) -> float:

@@ -12,12 +12,15 @@ from .blocks import Block, DenseBlock
 from .design import BasisDesign
 from .terms import OPEN, Terms
 
+#: 63 quantiles, with the median in the middle. The allowance keeps rounding from moving a cut.
+_TYPICAL = np.arange(1, 64) / 64 - 1e-9
+
 
 class DenseDesign(BasisDesign):
     """Exact rows, and then intervals, at positions t.
 
     ``basis(t)`` has shape (2, size, len(t)), for the value and the slope. ``bounds`` has shape
-    (2, rows), and ``typical`` holds 63 quantiles of y, of which number 31 is the median.
+    (2, rows), and ``typical`` holds the positions of ``typical_cuts``.
     """
 
     def __init__(
@@ -86,7 +89,7 @@ class VaryingDesign(DenseDesign):
 
     def __init__(self, base: DenseDesign, v: Array) -> None:
         self.__dict__.update(base.__dict__)
-        self.mixing, self.n_varying = Mixing(base.typical[1:, 31]), v.shape[1]
+        self.mixing, self.n_varying = Mixing(base.typical[1:, len(_TYPICAL) // 2]), v.shape[1]
         self.pieces = [
             (rows, np.stack([self.mixing.pull(end, v[rows]) for end in J]))
             for rows, J in base.pieces
@@ -100,7 +103,7 @@ class VaryingDesign(DenseDesign):
 
 def typical_cuts(cdf: Array) -> Array:
     """The cuts at 63 quantiles, given the CDF at every cut."""
-    return np.minimum(np.searchsorted(cdf, np.arange(1, 64) / 64 - 1e-9), len(cdf) - 1)
+    return np.minimum(np.searchsorted(cdf, _TYPICAL), len(cdf) - 1)
 
 
 def _combine(J: Array, values: Array) -> Array:

@@ -32,10 +32,6 @@ class Stratum:
     mixing: Mixing | None
     parameters: Array
 
-    def given(self, v: Array) -> Transformation:
-        """The h of each row, whose varying columns are v."""
-        return self.h.with_theta(self.mixing.theta(self.parameters, v)) if self.mixing else self.h
-
 
 @dataclass(frozen=True)
 class Fit:

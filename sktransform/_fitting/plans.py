@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class Plan:
     cells: Cells
     #: The stratum's rows in the order that the design has them.
     rows: Array
+    #: The cells [first, end) of each of those rows.
+    index: Array
     design: BasisDesign
     #: Takes θ, as one column or one for each row, and the widest scale.
     finish: Callable[[Array, float], Transformation]
@@ -40,16 +42,11 @@ class Plan:
     def cdf(self) -> Array:
         return self.cells.cdf
 
-    @cached_property
-    def index(self) -> Array:
-        """The cells [first, end) of each row."""
-        return np.stack([self.cells.first[self.rows], self.cells.end[self.rows]])
-
 
 def step_plan(cells: Cells, weights: Array, varying: bool, stretch: Stretch | None = None) -> Plan:
     """The CPM. A cell's mass sits at its upper end, where the CDF is known."""
     rows, size = np.argsort(cells.first), len(cells) - 1
-    index = np.stack([cells.first[rows], cells.end[rows]])
+    index = cells.covered_by(rows)
     lower, upper = cells.bounds()
     under, last = cells.stop & 1 == 1, upper[-1] if np.isfinite(upper[-1]) else lower[-1]
 
@@ -61,7 +58,7 @@ def step_plan(cells: Cells, weights: Array, varying: bool, stretch: Stretch | No
         return StepFunction(upper[filled], under[filled], theta[filled[:-1]], last)
 
     if not varying:
-        return Plan(cells, rows, StepDesign(index, size), finish)
+        return Plan(cells, rows, index, StepDesign(index, size), finish)
     if len(cells) == 2:
         raise ValueError("y has only two levels, so no effect can vary with it. Drop varying.")
     if len(cells) > MAX_VARYING_LEVELS:
@@ -74,7 +71,7 @@ def step_plan(cells: Cells, weights: Array, varying: bool, stretch: Stretch | No
         lambda k: VaryingStepFunction.basis(k, size)[None],
         *(np.empty(0), bounds, typical_cuts(cells.cdf[1:-1])),
     )
-    return Plan(cells, rows, design, finish)
+    return Plan(cells, rows, index, design, finish)
 
 
 def bernstein_plan(
@@ -124,7 +121,8 @@ def bernstein_plan(
     design = DenseDesign(partial(bernstein.basis, order=order), exact, bounds, typical)
     unfitted = SmoothFunction(axis, np.empty(0), np.empty(0), floor, ceiling, span, tied)
     log_jacobian = float(weights[rows[: len(exact)]] @ log_slopes)
-    return Plan(cells, rows, design, unfitted.with_tails, log_jacobian, discrete=False)
+    index = cells.covered_by(rows)
+    return Plan(cells, rows, index, design, unfitted.with_tails, log_jacobian, discrete=False)
 
 
 def _positions(axis: Axis, ranks: Ranks, borders: Array) -> tuple[Array, Array, Array, Array]:

@@ -1,12 +1,13 @@
 """One fit of the probabilistic index model, from validated data to coefficients."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from .._data.ranks import Ranks
 from .._data.sample import Sample
 from .._data.vectors import first_row
+from .._data.weights import are_counts
 from .._data.whitening import Whitening, center, whiten
 from .._fitting.newton import Status
 from .._fitting.separation import Failure
@@ -41,8 +42,7 @@ def fit_pairs(
     # The weights of the pairs sum to a half.
     root = solve(pairs, alpha / 2 * basis.T @ basis, max_iter, tol, verbose)
 
-    counted = not replace(sample, clusters=None).robust
-    squared_weights = weights / total if counted else weights**2
+    squared_weights = weights / total if are_counts(sample.weights) else weights**2
     clusters = None if sample.clusters is None else sample.clusters[rows]
     factor, conservative = _sandwich(pairs, root, squared_weights, clusters)
     coefficients = Coefficients(basis @ root.coef, basis @ factor, whitening)
