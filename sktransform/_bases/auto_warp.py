@@ -43,7 +43,7 @@ def fit_warp(
     than four standard deviations. Knots at ties that came about by chance would be wiggles.
     """
     u = scores if stretch is None else stretch(y, scores)
-    warp = _through_knots(y, u, np.empty(0), span, n, positive)
+    warp = _through_knots(y, u, ties[:, :0], span, n, positive)
     ties = ties[:, np.isfinite(ties).all(axis=0)]
     if ties.size == 0:
         return warp
@@ -52,18 +52,18 @@ def fit_warp(
     missed = 2 * kl_div(found, expected) > 4**2  # the Poisson deviance
     if not missed.any():
         return warp
-    return _through_knots(y, u, ties[:, missed].ravel(), span, n, positive)
+    return _through_knots(y, u, ties[:, missed], span, n, positive)
 
 
 def _through_knots(
-    y: Array, u: Array, fixed: Array, span: tuple[float, float], n: float, positive: bool
+    y: Array, u: Array, ties: Array, span: tuple[float, float], n: float, positive: bool
 ) -> SplineWarp:
     if len(y) == 1:
-        return SplineWarp.through(np.array(span), np.array([-1.0, 1.0]), positive)
+        return SplineWarp.through(np.array(span), np.array([-1.0, 1.0]), positive, ties)
     # Counts can make n huge, so the distinct values limit the knots too.
     count = min(max(4, round(min(1.1 * n ** (1 / 3), len(y) ** 0.5))), len(y))
     grid, spacing = np.linspace(u[0], u[-1], count, retstep=True)
-    kept = np.unique(np.r_[u[0], np.interp(fixed, y, u), u[-1]])
+    kept = np.unique(np.r_[u[0], np.interp(ties.ravel(), y, u), u[-1]])
     apart = np.abs(grid[:, None] - kept).min(axis=1) > 0.31 * spacing
     knot_u = np.sort(np.r_[kept, grid[apart]])
     knot_y, distinct = np.unique(np.interp(knot_u, u, y), return_index=True)
@@ -82,6 +82,6 @@ def _through_knots(
         # No segment can follow y over many powers of ten, so the curve is drawn in log y.
         fine = np.linspace(logs[0], logs[-1], int(2 * np.ptp(logs)))[1:-1]
         fine = np.sort(np.r_[logs, fine[np.abs(fine[:, None] - logs).min(axis=1) > 0.1]])
-        knot_u = SplineWarp.through(logs, knot_u, False)(fine)
+        knot_u = SplineWarp.through(logs, knot_u, False, np.log(ties))(fine)
         knot_y = np.where(np.isin(fine, logs), np.interp(fine, logs, knot_y), np.exp(fine))
-    return SplineWarp.through(knot_y, knot_u, positive)
+    return SplineWarp.through(knot_y, knot_u, positive, ties)

@@ -118,15 +118,15 @@ class SplineWarp(Warp):
     positive: bool
 
     @classmethod
-    def through(cls, y: Array, u: Array, positive: bool) -> "SplineWarp":
-        rise = np.diff(u)
-        log_secant = np.log(rise / np.diff(y))
-        # The geometric mean of the neighbouring secants, each weighted by the other's rise.
-        inner = (log_secant[:-1] * rise[1:] + log_secant[1:] * rise[:-1]) / (rise[:-1] + rise[1:])
-        ends = 2 * log_secant[[0, -1]] - (inner if len(inner) else log_secant)[[0, -1]]
-        # A slope a million times its secant would lose the other end's slope to rounding.
-        log_slopes = np.r_[ends[0], inner, ends[1]]
-        lead, trail = np.exp(np.clip([log_slopes[:-1], log_slopes[1:]] - log_secant, -14, 14))
+    def through(cls, y: Array, u: Array, positive: bool, ties: Array) -> "SplineWarp":
+        """It is straight within the (2, k) intervals ``ties``, and has corners at their ends.
+
+        A narrow tie is a jump in u, whose slope says nothing of the segments beside it.
+        """
+        rise, middle = np.diff(u), (y[:-1, None] + y[1:, None]) / 2
+        log_secant, lead, trail = np.log(rise / np.diff(y)), *np.ones((2, len(rise)))
+        if (curved := ~((ties[0] < middle) & (middle < ties[1])).any(axis=1)).any():
+            lead[curved], trail[curved] = _end_slopes(log_secant[curved], rise[curved])
         first, last = np.exp(log_secant[[0, -1]]) * [lead[0], trail[-1]]
         tails = Tail(-1, y[0], u[0], first, positive), Tail(1, y[-1], u[-1], last)
         return cls(y, u, lead, lead + trail - 2, tails, positive)
@@ -170,6 +170,16 @@ class SplineWarp(Warp):
         bent = np.maximum(np.abs(self.lead - 1), np.abs(self.excess + 1 - self.lead)) > 0.2
         within = self.y[:-1][bent, None] + np.diff(self.y)[bent, None] * t
         return np.r_[self.y, within.flat, self.y[0] * 0.5 ** np.arange(20 * self.positive)]
+
+
+def _end_slopes(log_secant: Array, rise: Array) -> Array:
+    """Each segment's slope at its start and at its end, as multiples of its secant."""
+    # The geometric mean of the neighbouring secants, each weighted by the other's rise.
+    inner = (log_secant[:-1] * rise[1:] + log_secant[1:] * rise[:-1]) / (rise[:-1] + rise[1:])
+    ends = 2 * log_secant[[0, -1]] - (inner if len(inner) else log_secant)[[0, -1]]
+    log_slopes = np.r_[ends[0], inner, ends[1]]
+    # A slope a million times its secant would lose the other end's slope to rounding.
+    return np.exp(np.clip([log_slopes[:-1], log_slopes[1:]] - log_secant, -14, 14))
 
 
 def _locate(knots: Array, x: Array) -> tuple[Array, Array]:

@@ -38,6 +38,16 @@ def test_clumps_that_do_not_overlap_are_bridged(rng):
     assert_allclose(model.coef_, 12, rtol=0.1)
 
 
+def test_narrow_ties_leave_the_rest_of_h_alone(rng):
+    x = rng.normal(size=(3000, 1))
+    z = 2 * x[:, 0] + rng.logistic(size=3000)
+    # Rows pile up at two round values, and those beside them close up.
+    y = np.exp((z - np.clip(z, -2, -1.7) - np.clip(z, 1, 1.3)) / 5)
+    mlt, cpm = MLTRegressor().fit(x, y), CPMRegressor().fit(x, y)
+    grid = np.quantile(y, np.linspace(0.02, 0.98, 30))
+    assert_allclose(mlt.transformation(grid), cpm.transformation(grid), atol=0.2)
+
+
 def test_a_y_over_a_hundred_powers_of_ten(rng):
     x = rng.normal(size=(500, 1))
     z = 3 * x[:, 0] + rng.logistic(size=500)
