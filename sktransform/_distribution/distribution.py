@@ -70,7 +70,7 @@ class Distribution:
 
     @property
     def linear_predictor(self) -> Array:
-        """xβ."""
+        """xβ. It is not extrapolated far along an effect that rests on a few training rows."""
         return self._model.uncentered(self._rows.shift[self._index], self._stratum)
 
     def cdf(self, y: ArrayLike) -> Array:

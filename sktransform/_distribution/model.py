@@ -18,7 +18,7 @@ from .quadrature import Quadrature
 class Rows:
     """What a distribution needs of each row. What the model does not use is None."""
 
-    #: X less its stratum's training mean, and that times β.
+    #: X less its stratum's training mean, and that times β once it is within reach.
     X: Array
     shift: Array
     stratum: Array | None
@@ -59,15 +59,15 @@ class Model:
         return (values + (self.predictors.means @ self.beta)[stratum]) * self.unit
 
     def rows(self, X: Array, stratum: Array | None) -> Rows:
-        predictors, Z, scale = self.predictors, None, None
+        predictors, Z, scale, varying = self.predictors, None, None, None
         centered = X - predictors.means[0 if stratum is None else stratum]
+        X, near = predictors.within_reach(X, centered)
         if predictors.roles.scale:
             Z = X[:, predictors.roles.scale] - predictors.scale_origin
             scale = np.exp(np.clip(Z @ self.gamma, -MAX_LOG_SCALE, MAX_LOG_SCALE))
-        varying = (
-            predictors.into_box(X[:, columns]) if (columns := predictors.roles.varying) else None
-        )
-        return Rows(centered, centered @ self.beta, stratum, Z, scale, varying)
+        if predictors.roles.varying:
+            varying = predictors.into_box(X[:, predictors.roles.varying])
+        return Rows(centered, near @ self.beta, stratum, Z, scale, varying)
 
     def covariance_of(self, *strata: int) -> Covariance:
         if strata not in self._covariances:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._data.leverage import excess, lone_directions
 from .._data.roles import Roles
 from .._data.whitening import Whitening, center, whiten
 from .._numerics.arrays import Array
@@ -22,6 +23,8 @@ class Predictors:
     #: Of shape (strata, columns).
     means: Array
     shift: Whitening
+    #: The directions of the rows that stand alone, as in ``lone_directions`` but for the raw X.
+    lone: Array
     scale_origin: Array
     scale: Whitening
     #: Whether 0 is within the range of every scale column.
@@ -39,6 +42,7 @@ class Predictors:
         means = np.array([center(X[rows], weights[rows]) for rows in strata])
         shift = whiten(X, np.abs(means).max(axis=0), weights, roles.free, alpha)
         matrices, origin, scale = [X @ shift.basis], np.zeros(0), _NO_COLUMNS
+        lone = shift.basis @ lone_directions(matrices[0], weights)
         if roles.scale:
             origin = center(Z, weights)
             within = Z.copy()  # a scale that is constant in each stratum is part of its h
@@ -52,7 +56,15 @@ class Predictors:
         if roles.varying:
             box = V.min(axis=0), np.where(np.ptp(V, axis=0) > 0, np.ptp(V, axis=0), np.inf)
         offset = X[:, roles.offset].sum(axis=1) if roles.offset else 0.0
-        return cls(roles, means, shift, origin, scale, spans_zero, box), matrices, offset
+        return cls(roles, means, shift, lone, origin, scale, spans_zero, box), matrices, offset
+
+    def within_reach(self, X: Array, centered: Array) -> tuple[Array, Array]:
+        """Both, with each row that lies far beyond a lone row drawn toward the average row."""
+        if self.lone.size == 0:
+            return X, centered
+        beyond = excess(centered, self.lone)[:, None] * centered
+        beyond[:, self.roles.offset] = 0.0
+        return X - beyond, centered - beyond
 
     def into_box(self, varying: Array) -> Array:
         """The raw varying columns, scaled and clipped to [0, 1]."""
