@@ -31,11 +31,15 @@ class LatentScale:
         order = np.argsort(shifts)
         steps = np.diff(shifts[order], prepend=shifts[order[0]])
         closed = np.cumsum(np.minimum(steps, apart))
-        # Linear binning, and then the error's distribution over each bin.
-        width = max(0.125, closed[-1] / 1e5)
-        k, part = np.divmod(closed / width, 1)
-        k, share, size = k.astype(np.intp), weights[order] / weights.sum(), int(k[-1]) + 2
-        mass = np.bincount(k, share * (1 - part), size) + np.bincount(k + 1, share * part, size)
+        # Bins around the mean, and then the error's distribution over each bin. Spread over three
+        # bins, every shift gains the same variance, so a useless column leaves the warp as it was.
+        width, share = max(0.125, closed[-1] / 1e5), weights[order] / weights.sum()
+        closed += 2 * width - (share @ closed) % width
+        k = np.rint(closed / width).astype(np.intp)
+        part, size = closed / width - k, k[-1] + 2
+        down, up = share * (part - 0.5) ** 2 / 2, share * (part + 0.5) ** 2 / 2
+        mass = np.bincount(k - 1, down, size) + np.bincount(k + 1, up, size)
+        mass += np.bincount(k, share - down - up, size)
         reach = int((apart + 4) / width) + 1
         error = np.diff(link.cdf(link.spread * width * np.arange(-reach - 0.5, reach + 1)))
         cdf = np.cumsum(np.convolve(mass, error))
