@@ -26,6 +26,7 @@ from ._data.roles import find_columns
 from ._distribution import effects, scores
 from ._distribution.distribution import Distribution, read_values
 from ._estimators.base import TransformationRegressor
+from ._estimators.cpm import CPMRegressor
 from ._estimators.unwrap import unwrap
 from ._inference.estimate import Estimate, critical_value, wald
 from ._inference.shift_test import shift_tests
@@ -91,21 +92,36 @@ def compare_links(
         cloglog and loglog are members of a family with one parameter, so twice the gap to the
         best of these three gives a conservative χ² test with one degree of freedom (Genter and
         Farewell). The other links have no p-value, nor has a fit that is penalised, clustered or
-        weighted by other than counts.
+        weighted by other than counts. For an MLT with the automatic warp, p comes from CPMs.
     """
     inner = unwrap(fitted, TransformationRegressor)
     inner.model._check_refit(X := inner.transform(X), sample_weight)
     links = [links] if isinstance(links, str) else links
-    fits = [clone(inner.model).set_params(link=link).fit(X, y, sample_weight) for link in links]
-    fits.sort(key=lambda fit: -fit.log_likelihood_)
-    values = np.array([fit.log_likelihood_ for fit in fits])
+
+    def refits(model: TransformationRegressor, links: Sequence[str]) -> list[Any]:
+        return [clone(model).set_params(link=link).fit(X, y, sample_weight) for link in links]
+
+    fits = sorted(refits(inner.model, links), key=lambda fit: -fit.log_likelihood_)
+    names, values = [fit.link for fit in fits], np.array([fit.log_likelihood_ for fit in fits])
     objection = inner.model._report.objection or fits[0]._report.objection
-    tested = np.array([fit.link in _LOG_GAMMA and not objection for fit in fits])
-    gaps = np.where(tested, values.max(where=tested, initial=-np.inf) - values, np.nan)
     note = "p tests a link against the best of probit, cloglog and loglog, and is conservative."
+    tested = [fit for fit in fits if fit.link in _LOG_GAMMA and not objection]
+    if tested and inner.model._report.settings.basis.needs_pilot:
+        # Each link's warp misses the lumps of y in its own way, which would pass for evidence.
+        if inner.model._model.predictors.roles.varying:
+            tested, objection = [], "the automatic warp differs by link"
+        shared = {name: getattr(inner.model, name) for name in CPMRegressor().get_params()}
+        tested = refits(CPMRegressor(**shared), [fit.link for fit in tested])
+        note += " It is from CPMs, since the automatic warp differs by link."
+    best = max((fit.log_likelihood_ for fit in tested), default=0.0)
+    p = {fit.link: chdtrc(1, 2 * (best - fit.log_likelihood_)) for fit in tested}
     return Table(
-        [fit.link for fit in fits],
-        {"log_likelihood": values, "deviance": 2 * (values[0] - values), "p": chdtrc(1, 2 * gaps)},
+        names,
+        {
+            "log_likelihood": values,
+            "deviance": 2 * (values[0] - values),
+            "p": np.array([p.get(name, np.nan) for name in names]),
+        },
         notes=[f"No p-values, since {objection}." if objection else note],
     )
 
@@ -163,8 +179,8 @@ def varying_effect(
 ) -> Estimate:
     """The coefficient of a ``varying`` column at each y, with pointwise confidence limits.
 
-    It has the sign and units of ``coef_``: one unit of the column lowers G[F(y | x)] by this much.
-    It is NaN where F(y | x) is 0 or 1. A stratified model needs the ``stratum``.
+    It has the sign and units of ``summary``: one unit of the column lowers G[F(y | x)] by this
+    much. It is NaN where F(y | x) is 0 or 1. A stratified model needs the ``stratum``.
     """
     inner = unwrap(fitted, TransformationRegressor)
     model, names, strata = (
