@@ -127,8 +127,10 @@ class TransformationRegressor(RegressorMixin, LinearModel):
             n_parameters=result.n_parameters,
             problem=result.failure.describe(feature_names(self)) if result.failure else None,
         )
-        beta, gamma = coefficients(self._model)
+        beta, gamma = coefficients(self._model, at_zero=True)
         self._set_coefficients(beta)
+        if not predictors.scale_near_zero:
+            self._coefficients = coefficients(self._model, at_zero=False)[0]
         self.coef_se_[roles.strata] = np.nan
         if roles.scale:
             self.scale_coef_, self.scale_coef_se_ = gamma.values.copy(), gamma.standard_errors()

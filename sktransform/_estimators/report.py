@@ -25,8 +25,12 @@ RATIOS = {
 }
 
 
-def coefficients(model: Model, at_zero: bool = True) -> tuple[Coefficients, Coefficients]:
-    """β where the scale columns are 0, or else at their origin, and γ, with their covariance."""
+def coefficients(model: Model, at_zero: bool) -> tuple[Coefficients, Coefficients]:
+    """β where the scale columns are 0, or else at their origin, and γ, with their covariance.
+
+    Far from the data β is lost in the error of γ. So all but ``coef_`` and its covariance take it
+    at 0 only if that is near.
+    """
     predictors, root = model.predictors, model.covariance.root
     rank, beta = predictors.shift.rank, model.beta
     of_beta, of_gamma = predictors.shift.basis @ root[:rank], predictors.scale.basis @ root[rank:]
@@ -40,13 +44,9 @@ def coefficients(model: Model, at_zero: bool = True) -> tuple[Coefficients, Coef
 
 
 def tested_coefficients(model: Model, names: Array) -> tuple[Array, Array, Coefficients]:
-    """The names of β and γ, the positions of those that are estimated, and both together.
-
-    Far from the data β is lost in the error of γ, which would ruin its tests. So it is taken
-    where the scale columns are 0 only if that is within their range.
-    """
+    """The names of β and γ, the positions of those that are estimated, and both together."""
     roles = model.predictors.roles
-    beta, gamma = coefficients(model, model.predictors.scale_spans_zero)
+    beta, gamma = coefficients(model, model.predictors.scale_near_zero)
     parts = beta.whitening, gamma.whitening
     whitening = Whitening(
         np.concatenate([part.scale for part in parts]),
@@ -133,11 +133,7 @@ class Report:
         if roles.varying:
             notes.append("A varying column's coefficient is its effect at the median of y.")
         if roles.scale:
-            at = (
-                "0"
-                if model.predictors.scale_spans_zero or roles.offset
-                else "average, unlike coef_"
-            )
+            at = "0" if model.predictors.scale_near_zero else "average, unlike coef_"
             notes.append(f"scale: rows are γ. The others hold where the scale columns are {at}.")
         if self.settings.alpha:
             notes.append(

@@ -27,8 +27,8 @@ class Predictors:
     lone: Array
     scale_origin: Array
     scale: Whitening
-    #: Whether 0 is within the range of every scale column.
-    scale_spans_zero: bool
+    #: Whether 0 is within the range of every scale column, or at most that range away.
+    scale_near_zero: bool
     #: The training range of the varying columns, as its lower end and its width.
     box: tuple[Array, Array]
 
@@ -38,7 +38,12 @@ class Predictors:
     ) -> tuple["Predictors", list[Array], Array | float]:
         """Also return the whitened columns of each predictor, and the offset. X gets centred."""
         Z, V = X[:, roles.scale], X[:, roles.varying]
-        spans_zero = not roles.scale or bool(((Z.min(axis=0) <= 0) & (Z.max(axis=0) >= 0)).all())
+        near_zero = not roles.scale or bool((np.abs(Z).min(axis=0) <= np.ptp(Z, axis=0)).all())
+        if roles.offset and not near_zero:
+            raise ValueError(
+                "The offset has the coefficient 1 where the scale columns are 0, which is far "
+                "from their values. Centre them first, as in year - 2020."
+            )
         means = np.array([center(X[rows], weights[rows]) for rows in strata])
         shift = whiten(X, np.abs(means).max(axis=0), weights, roles.free, alpha)
         matrices, origin, scale = [X @ shift.basis], np.zeros(0), _NO_COLUMNS
@@ -56,7 +61,7 @@ class Predictors:
         if roles.varying:
             box = V.min(axis=0), np.where(np.ptp(V, axis=0) > 0, np.ptp(V, axis=0), np.inf)
         offset = X[:, roles.offset].sum(axis=1) if roles.offset else 0.0
-        return cls(roles, means, shift, lone, origin, scale, spans_zero, box), matrices, offset
+        return cls(roles, means, shift, lone, origin, scale, near_zero, box), matrices, offset
 
     def within_reach(self, X: Array, centered: Array) -> tuple[Array, Array]:
         """Both, with each row that lies far beyond a lone row drawn toward the average row."""

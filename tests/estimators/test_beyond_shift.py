@@ -15,7 +15,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from sktransform import CPMRegressor, MLTRegressor, contrast, metrics, wald_test
+from sktransform import CPMRegressor, MLTRegressor, contrast, diagnostics, metrics, wald_test
 
 CLM = json.loads((FOLDER / "ordinal.json").read_text())["cases"]
 TEXT = X.assign(x1=np.where(X.x1 == 1, "treated", "control"))
@@ -172,6 +172,21 @@ def test_tests_do_not_depend_on_a_distant_origin_of_the_scale(Model):
     assert_allclose(far.summary()["p"], centered.summary()["p"], rtol=1e-6)
     assert_allclose(wald_test(far, "scale: *").pvalue, far.summary()["p"][-1])
     assert_allclose(wald_test(far, "x?"), wald_test(centered, "x?"), rtol=1e-6)
+    assert_allclose(contrast(far, X[:1], X), contrast(centered, X[:1], X), rtol=1e-6)
+
+
+def test_a_varying_effect_does_not_depend_on_a_distant_origin_of_the_scale():
+    model, ys = MLTRegressor(order=3, scale="x2", varying="x3"), DATA.y.quantile([0.2, 0.8])
+    far, centered = (
+        diagnostics.varying_effect(model.fit(X.assign(x2=x2), DATA.y), "x3", ys)
+        for x2 in (X.x2 + 2000, X.x2 - X.x2.mean())
+    )
+    assert_allclose(far, centered, rtol=1e-6)
+
+
+def test_an_offset_needs_a_scale_that_is_near_zero(Model):
+    with pytest.raises(ValueError, match="Centre them"):
+        Model(scale="x2", offset="x3").fit(X.assign(x2=X.x2 + 2000), DATA.y)
 
 
 def test_small_strata(Model):
