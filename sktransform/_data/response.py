@@ -48,6 +48,8 @@ def read_response(y: Any, labels: Array | None, n_rows: int) -> Response:
     if values.ndim == 2 and values.dtype.names is None:
         column_or_1d(np.zeros(values.shape), warn=True)  # scikit-learn's warning about a column
     values = as_vector(values, "y", n_rows)
+    if values.dtype == object and all(isinstance(value, np.void) for value in values):
+        values = np.array(list(values))  # a censored y that a Series has taken apart
 
     if labels is not None:
         return Response.of_values(positions(values, labels))

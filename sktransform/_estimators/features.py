@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from .._data.groups import factorize_jointly
 from .._data.roles import Roles
+from .._data.vectors import as_floats, first_row
 from .._numerics.arrays import Array
 
 MAX_COLUMNS = 5_000
@@ -26,18 +27,35 @@ def read_features(estimator: BaseEstimator, X: Any, reset: bool) -> Array:
 
 @contextmanager
 def _naming_the_column(X: Any) -> Iterator[None]:
-    """If a data frame is refused and has a column that is not numbers, say which."""
+    """If a data frame is refused, say which column is at fault.
+
+    Dates are refused here, since scikit-learn would count them in whatever unit they are stored.
+    """
     try:
+        for dtype in X.dtypes if hasattr(X, "columns") else [getattr(X, "dtype", None)]:
+            if getattr(dtype, "kind", "") in ("m", "M") or getattr(dtype, "is_temporal", bool)():
+                raise ValueError("X holds dates or durations, which need a unit of your choice.")
         yield
     except (TypeError, ValueError) as error:
         for name in getattr(X, "columns", []):
-            values = np.asarray(X[name])
-            if values.dtype.kind in "mMU" or any(isinstance(v, str) for v in values.flat):
-                raise ValueError(
-                    f"Column {name!r} of X holds text or dates. Turn it into numbers first, for "
-                    f"example with OneHotEncoder in a pipeline. ({error})"
-                ) from error
+            if fault := _fault(np.asarray(X[name])):
+                cause = str(error).splitlines()[0]
+                raise ValueError(f"Column {name!r} of X holds {fault}. ({cause})") from error
         raise
+
+
+def _fault(column: Array) -> str | None:
+    try:
+        numbers = as_floats(column.ravel(), "X")
+    except ValueError:
+        return (
+            "text, dates or other values that are not numbers. Turn it into numbers first, for "
+            "example with OneHotEncoder in a pipeline"
+        )
+    if np.isfinite(numbers).all():
+        return None
+    row = first_row(~np.isfinite(numbers))
+    return f"NaN or infinity at row {row}. Drop such rows, or use SimpleImputer in a pipeline"
 
 
 def read_features_with_strata(

@@ -32,8 +32,8 @@ def read_sample(
         X, response, weights, stratum = X[kept], response[kept], weights[kept], stratum[kept]
         groups = None if groups is None else groups[kept]
 
-    if groups is not None and (groups == groups[0]).all():
-        raise ValueError("clusters has only one value. The sandwich needs many: 30 or more.")
+    if groups is not None:
+        _check_clusters(np.count_nonzero(np.bincount(groups)))
     if roles.strata:
         if len(strata) > MAX_STRATA:
             raise ValueError(
@@ -47,6 +47,18 @@ def read_sample(
         renumber[order] = np.arange(len(order))
         strata, stratum = [strata[k] for k in order], renumber[stratum]
     return Sample(X, roles, response, weights, strata, stratum, groups)
+
+
+def _check_clusters(count: int | np.intp) -> None:
+    if count == 1:
+        raise ValueError("clusters has only one value. The sandwich needs many: 30 or more.")
+    if count < 10:
+        warnings.warn(
+            f"With only {count} clusters the standard errors are far too small. The sandwich "
+            "needs 30 or more; a few groups are better made columns of X, or strata.",
+            UserWarning,
+            stacklevel=5,
+        )
 
 
 def _check_stratum_size(n_strata: int, n: float, roles: Roles) -> None:
