@@ -24,11 +24,17 @@ class Batch:
         self.scale = None if rows.scale is None else rows.scale[index]
         self.varying = None if rows.varying is None else rows.varying[index]
         self.h: Transformation = self.stratum.h
-        theta = None
-        if self.stratum.mixing is not None and self.varying is not None:
-            theta = self.stratum.mixing.theta(self.stratum.parameters, self.varying)
-            self.h = self.h.with_theta(theta)
-        self.placement = Placement(self.shift, self.scale, None if theta is None else theta.T)
+        if self.varying is not None:
+            self.h = self.h.with_theta(self.stratum.theta(self.varying))
+
+    @property
+    def placement(self) -> Placement:
+        points = self.shift[:, None]
+        if self.scale is not None:
+            points = np.c_[points, np.log(self.scale)]
+        if self.varying is None:
+            return Placement(points, self.scale is not None)
+        return Placement(np.c_[points, self.varying], self.scale is not None, self.stratum.theta)
 
     def __getitem__(self, key: Array | slice) -> "Batch":
         return Batch(self.model, self.rows, self.index[key], self.number)
@@ -49,7 +55,7 @@ class Batch:
         log_slope = self.h.log_slope(y) - (0.0 if self.scale is None else np.log(self.scale))
         return self.link.logpdf(np.clip(self.z(self.h.at(y)), -1e150, 1e150)) + log_slope
 
-    def heavy_tails(self, order: float) -> list[Array | bool]:
+    def heavy_tails(self, order: float) -> tuple[Array | bool, Array | bool]:
         """Whether the lower and the upper tail make the moment of this order infinite."""
 
         def heavy(rate: float, growth: Array | None) -> Array | bool:
@@ -59,7 +65,8 @@ class Batch:
                 return np.isfinite(growth) | (order >= 1)
             return rate * growth <= order * (1.0 if self.scale is None else self.scale)
 
-        return list(map(heavy, self.link.tail_rates, self.h.growth()))
+        lower, upper = map(heavy, self.link.tail_rates, self.h.growth())
+        return lower, upper
 
     @property
     def unit(self) -> float:

@@ -170,16 +170,19 @@ class Distribution:
 
     def cdf_ci(self, y: ArrayLike, confidence_level: float = 0.95) -> Estimate:
         """``cdf`` with pointwise confidence limits, formed on the link scale."""
-        z, se = np.moveaxis(self._each(limits.link_scale, self._read(y)), -1, 0)
-        density = self._link.pdf(np.clip(z, -1e150, 1e150))
-        return mapped(wald(z, se, critical_value(confidence_level)), self._link.cdf, density)
+        return self._tail_ci(y, 1, self._link.cdf, confidence_level)
 
     def sf_ci(self, y: ArrayLike, confidence_level: float = 0.95) -> Estimate:
         """``sf`` with pointwise confidence limits, formed on the link scale."""
+        return self._tail_ci(y, -1, lambda minus_z: self._link.sf(-minus_z), confidence_level)
+
+    def _tail_ci(
+        self, y: ArrayLike, sign: int, tail: Callable[[Array], Array], confidence_level: float
+    ) -> Estimate:
+        """Limits for a ``tail`` that increases in sign · z."""
         z, se = np.moveaxis(self._each(limits.link_scale, self._read(y)), -1, 0)
         density = self._link.pdf(np.clip(z, -1e150, 1e150))
-        minus_z = wald(-z, se, critical_value(confidence_level))
-        return mapped(minus_z, lambda value: self._link.sf(-value), density)
+        return mapped(wald(sign * z, se, critical_value(confidence_level)), tail, density)
 
     def mean_ci(self, confidence_level: float = 0.95, *, upper: float | None = None) -> Estimate:
         """``mean`` with symmetric confidence limits from the delta method.
@@ -190,7 +193,9 @@ class Distribution:
             raise ValueError(f"upper must be a single number here; got shape {np.shape(upper)}.")
         critical, mean = critical_value(confidence_level), self.mean(upper)
         error = partial(limits.mean_error, upper=np.inf if upper is None else upper)
-        se = np.where(np.isfinite(mean), self._each(error, piece=LARGE_PIECE), np.nan)
+        se, finite = np.full(self.shape, np.nan), np.isfinite(mean)
+        if finite.any():
+            se[finite] = self[finite]._each(error, piece=LARGE_PIECE)
         return wald(mean, se[()], critical)
 
     def ppf_ci(

@@ -59,7 +59,7 @@ def index_by_sums(first: Batch, second: Batch, latent: bool) -> Array:
             return np.c_[value, by_predictors, moments(join(by_h).T)]
         return np.c_[value, by_predictors, by_h[0] @ cuts[0].gradient, by_h[1] @ cuts[1].gradient]
 
-    result = over_pairs(evaluate, first.placement, second.placement, link, cost)
+    result = over_pairs(evaluate, first.placement, second.placement, cost)
     of_theta = result[:, 5:]
     if first.varying is not None:
         own = np.hsplit(of_theta, [cuts[0].gradient.shape[1]])

@@ -1,73 +1,77 @@
 """Where rows stand on the latent scale, and smooth functions of that."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .._data.groups import members
 from .._links import Link
 from .._numerics.arrays import Array, chunks
+from .._numerics.boxes import over_points
 from .._numerics.panels import ORDER, Panels
 
 
-class Placement(NamedTuple):
-    """Each row's shift, and its scale and its own θ if the model has them."""
+@dataclass(frozen=True)
+class Placement:
+    """Each row as a point: its shift, its log scale if ``scaled``, and its varying columns."""
 
-    shift: Array
-    scale: Array | None
-    theta: Array | None
+    points: Array
+    scaled: bool = False
+    #: Takes the varying columns to each row's θ, of shape (size, rows).
+    theta_of: Callable[[Array], Array] | None = None
+
+    @property
+    def shift(self) -> Array:
+        return self.points[:, 0]
+
+    @cached_property
+    def scale(self) -> Array | None:
+        return np.exp(self.points[:, 1]) if self.scaled else None
+
+    @cached_property
+    def theta(self) -> Array | None:
+        return None if self.theta_of is None else self.theta_of(self.points[:, 1 + self.scaled :]).T
 
     @property
     def only_shifts(self) -> bool:
-        return self.scale is None and self.theta is None
+        return self.points.shape[1] == 1
+
+    def moved_to(self, points: Array) -> "Placement":
+        return Placement(points, self.scaled, self.theta_of)
 
     def take(self, rows: Array | slice) -> "Placement":
-        shift, scale, theta = self
-        return Placement(shift[rows], *(None if v is None else v[rows] for v in (scale, theta)))
+        return self.moved_to(self.points[rows])
 
     def z(self, h: Array) -> Array:
         """For values of h that have the rows first, or are common to all."""
-        z = h - self.shift[:, None]
+        z = h - self.points[:, :1]
         return z if self.scale is None else z / self.scale[:, None]
 
 
-def over_rows(f: Callable[[Placement], Array], at: Placement, link: Link, cost: int) -> Array:
-    """``f(at)``, for a smooth f with a row of results, and ``cost`` terms, for each row."""
-    if len(at.shift) <= 1:
+def over_rows(
+    f: Callable[[Placement], Array], at: Placement, link: Link, cost: int, pick: Array | None = None
+) -> Array:
+    """``f(at)``, for a smooth f with a row of results, and ``cost`` terms, for each row.
+
+    With ``pick``, each row gets that one of its results.
+    """
+    if len(at.points) <= 1 and pick is None:
         return f(at)
-    if not at.only_shifts or len(at.shift) <= 4 * ORDER:
-        return np.concatenate([f(at.take(part)) for part in chunks(len(at.shift), cost)])
-    panels = Panels.over(at.shift, link.panel)
-    nodes = Placement(panels.nodes, None, None)
+    if pick is not None or not at.only_shifts or len(at.points) <= 4 * ORDER:
+        return over_points(lambda points: f(at.moved_to(points)), at.points, cost, pick)
+    panels = Panels.over(at.shift, link.panel)  # the link tells how smooth f is in the shift
     parts = chunks(len(panels.nodes), cost)
-    return panels.matrix() @ np.concatenate([f(nodes.take(part)) for part in parts])
+    return panels.matrix() @ np.concatenate([f(Placement(panels.nodes[p, None])) for p in parts])
 
 
 def over_pairs(
-    f: Callable[[Placement, Placement], Array],
-    one: Placement,
-    other: Placement,
-    link: Link,
-    cost: int,
+    f: Callable[[Placement, Placement], Array], one: Placement, other: Placement, cost: int
 ) -> Array:
-    """``f`` of each pair. If rows differ only by shifts, crowded patches are interpolated."""
+    """The same for a function of pairs of rows."""
 
-    def direct(one: Placement, other: Placement) -> Array:
-        parts = chunks(len(one.shift), cost)
-        return np.concatenate([f(one.take(part), other.take(part)) for part in parts])
+    def of_points(points: Array) -> Array:
+        first, second = np.hsplit(points, 2)
+        return f(one.moved_to(first), other.moved_to(second))
 
-    if not one.only_shifts or len(one.shift) <= ORDER**2:
-        return direct(one, other)
-    a, b = Panels.over(one.shift, link.panel), Panels.over(other.shift, link.panel)
-    patches = members(a.first * len(b.nodes) + b.first)
-    parts = []
-    for rows in patches:
-        if len(rows) <= ORDER**2:
-            parts.append(direct(one.take(rows), other.take(rows)))
-            continue
-        axes = (panels.nodes[panels.columns(rows[:1])[0]] for panels in (a, b))
-        nodes = (Placement(x.ravel(), None, None) for x in np.meshgrid(*axes, indexing="ij"))
-        across = (a.weights[rows] @ direct(*nodes).reshape(ORDER, -1)).reshape(len(rows), ORDER, -1)
-        parts.append(np.einsum("nj,njk->nk", b.weights[rows], across))
-    return np.concatenate(parts)[np.argsort(np.concatenate(patches))]
+    return over_points(of_points, np.hstack([one.points, other.points]), cost)

@@ -5,6 +5,7 @@ is a sum Σ dy · tail(z) over terms. Chebyshev panels in h cut that sum to a fe
 however many levels there are, and panels in the shift do the same for the rows.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from .._bases.transformation import Transformation
 from .._links import Link
-from .._numerics.arrays import Array, chunks
+from .._numerics.arrays import Array
 from .._numerics.panels import ORDER, Panels
 from .placement import Placement, over_rows
 
@@ -100,7 +101,7 @@ class Side:
 
     def area(self, at: Placement, y: Array) -> Array:
         """The tail's integral from the anchor out to each row's y."""
-        if len(self.nodes) == 0:
+        if len(self.nodes) == 0 or len(y) == 0:
             return np.zeros(len(y))
         y = np.clip(y, self.edges.min(), self.edges.max())
         piece = np.searchsorted(self.sign * self.edges[1:-1], self.sign * y)
@@ -127,15 +128,7 @@ class Side:
             terms = self.tail(self.z(at)) * self.weights[:, 0]
             return np.pad(np.cumsum(terms, axis=1), ((0, 0), (1, 0)))
 
-        if at.only_shifts:
-            panels = Panels.over(at.shift, self.link.panel)
-            if len(panels.nodes) * len(self.nodes) < 1 << 23:
-                table = running(Placement(panels.nodes, None, None))
-                return np.vecdot(table[panels.columns(), count[:, None]], panels.weights)
-        total = np.empty(len(count))
-        for rows in chunks(len(count), len(self.nodes)):
-            total[rows] = running(at.take(rows))[np.arange(rows.stop - rows.start), count[rows]]
-        return total
+        return over_rows(running, at, self.link, len(self.nodes), pick=count)
 
 
 class Quadrature:
@@ -162,21 +155,25 @@ class Quadrature:
         self.sides = Side(link, h, edges[k::-1], -1, width), Side(link, h, edges[k:], 1, width)
         self.cost = sum(len(side.nodes) for side in self.sides)
 
-    def _sums(self, at: Placement, power: int = 1) -> Array:
-        """Σ weights · tail^power: dy and 2 |y − c| dy below the anchor, then the same above."""
+    def _over_rows(
+        self, at: Placement, f: Callable[[Array, Array], Array], power: int = 1
+    ) -> Array:
+        """f of the ``sums`` below the anchor and of those above, as one number for each row."""
 
-        def both_sides(at: Placement) -> Array:
-            return np.hstack([side.sums(at, power) for side in self.sides])
+        def of_rows(at: Placement) -> Array:
+            return f(*(side.sums(at, power).T for side in self.sides))[:, None]
 
-        return over_rows(both_sides, at, self.link, self.cost).T
+        return over_rows(of_rows, at, self.link, self.cost)[:, 0]
 
     def mean(self, at: Placement) -> Array:
-        below, _, above, _ = self._sums(at)
-        return np.minimum(np.maximum(self.anchor + (above - below), self.limits[0]), self.limits[1])
+        mean = self.anchor + self._over_rows(at, lambda below, above: above[0] - below[0])
+        return np.minimum(np.maximum(mean, self.limits[0]), self.limits[1])
 
     def variance(self, at: Placement) -> Array:
-        below, below_squared, above, above_squared = self._sums(at)
-        return np.maximum(below_squared + above_squared - (above - below) ** 2, 0.0)
+        def from_sums(below: Array, above: Array) -> Array:
+            return below[1] + above[1] - (above[0] - below[0]) ** 2
+
+        return np.maximum(self._over_rows(at, from_sums), 0.0)
 
     def _survival_area(self, at: Placement, y: Array) -> Array:
         """∫ P(Y > t) dt from the anchor to y, which is negative if y lies below."""
@@ -187,10 +184,11 @@ class Quadrature:
 
     def restricted_mean(self, at: Placement, upper: Array) -> Array:
         """E min(Y, upper), with a limit for each row."""
-        mean = self.anchor - self._sums(at)[0] + self._survival_area(at, upper)
+        below = over_rows(lambda at: self.sides[0].sums(at, 1)[:, :1], at, self.link, self.cost)
+        mean = self.anchor - below[:, 0] + self._survival_area(at, upper)
         return np.minimum(np.maximum(mean, self.limits[0]), upper)
 
     def crps(self, at: Placement, y: Array) -> Array:
         """∫ [F(t) − 1(t ≥ y)]² dt, as its value for y = c plus ∫_c^y (1 − 2 P(Y > t)) dt."""
-        below, _, above, _ = self._sums(at, power=2)
-        return np.maximum(below + above + (y - self.anchor) - 2 * self._survival_area(at, y), 0)
+        at_anchor = self._over_rows(at, lambda below, above: below[0] + above[0], power=2)
+        return np.maximum(at_anchor + (y - self.anchor) - 2 * self._survival_area(at, y), 0)

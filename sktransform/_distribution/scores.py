@@ -1,6 +1,7 @@
 """How well each row's distribution predicts its outcome."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from .._data.response import Response, read_response
 from .._numerics.arrays import Array
 from .batch import Batch
 from .distribution import Distribution
+from .moments import where_finite
+from .quadrature import Quadrature
 
 
 def read_outcomes(y: Any, dist: Distribution) -> Response:
@@ -59,9 +62,8 @@ def crps(batch: Batch, response: Response) -> Array:
             "CRPS has no meaning for a censored y, whose distance from a prediction is unknown. "
             "Use score, interval_log_likelihood or concordance."
         )
-    lower_heavy, upper_heavy = batch.heavy_tails(0.5)
-    finite = batch.quadrature().crps(batch.placement, response.upper)
-    return np.where(lower_heavy | upper_heavy, np.inf, finite)
+    integral = partial(Quadrature.crps, y=response.upper)
+    return where_finite(batch, False, np.logical_or(*batch.heavy_tails(0.5)), integral)
 
 
 def probability_range(batch: Batch, response: Response) -> Array:
@@ -75,4 +77,5 @@ def ranking(dist: Distribution) -> Array:
     if dist._model.one_h:
         return dist.linear_predictor
     medians = dist._each(lambda batch: batch.h.inverse(batch.height(batch.link.ppf(np.array(0.5)))))
-    return np.unique(np.c_[medians, dist.linear_predictor], axis=0, return_inverse=True)[1]
+    coarse, fine = (np.unique(v, return_inverse=True)[1] for v in (medians, dist.linear_predictor))
+    return coarse * len(fine) + fine

@@ -32,6 +32,11 @@ class Stratum:
     mixing: Mixing | None
     parameters: Array
 
+    def theta(self, v: Array) -> Array:
+        """θ of rows with these varying columns, of shape (size, rows)."""
+        assert self.mixing is not None
+        return self.mixing.theta(self.parameters, v)
+
 
 @dataclass(frozen=True)
 class Fit:

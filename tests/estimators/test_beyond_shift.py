@@ -15,7 +15,15 @@ from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from sktransform import CPMRegressor, MLTRegressor, contrast, diagnostics, metrics, wald_test
+from sktransform import (
+    CPMRegressor,
+    MLTRegressor,
+    contrast,
+    diagnostics,
+    metrics,
+    probabilistic_index,
+    wald_test,
+)
 
 CLM = json.loads((FOLDER / "ordinal.json").read_text())["cases"]
 TEXT = X.assign(x1=np.where(X.x1 == 1, "treated", "control"))
@@ -154,6 +162,31 @@ def test_distributions_stay_valid_outside_the_training_range(Model, roles):
     assert_allclose(dist.mean(upper=3.5), np.minimum(values, 3.5) @ mass, rtol=2e-4)
     crps = 2 * ((values - 3.5) * ((values > 3.5) - stats.norm.cdf(z))) @ mass
     assert_allclose(metrics.crps([3.5] * 6, dist), crps.mean(), rtol=2e-4)
+
+
+@pytest.mark.parametrize(
+    "roles", [{}, {"scale": "x2"}, {"varying": "x2"}, {"varying": "x1"}], ids=str
+)
+@pytest.mark.parametrize("link", ["logit", "cloglog"])
+def test_many_rows_at_once_get_what_they_get_alone(Model, link, roles, rng):
+    y = DATA.y_ordinal if Model is CPMRegressor and "varying" in roles else DATA.y
+    model = Model(link, **roles).fit(X, y)
+    rows = X.sample(6000, replace=True, random_state=0).assign(x3=rng.normal(size=6000))
+    rows["x2"] += rng.normal(size=6000) / 10
+    rows.iloc[0, 2], upper = 30, rng.choice(y, 6000)
+
+    def outputs(count):
+        dist = model.predict_distribution(rows[:count])
+        index = probabilistic_index(model, X[:1], rows[:count])
+        every = [*dist.mean_ci(), dist.std(), dist.mean(upper[:count]), index.estimate]
+        crps = metrics.crps(upper[:count], dist, np.arange(count) < 30)
+        return np.array(every)[:, :30], crps, index.se[:30]
+
+    many, few = outputs(6000), outputs(30)
+    assert_allclose(many[0][-1], few[0][-1], atol=3e-5)
+    assert_allclose(many[0][:-1], few[0][:-1], rtol=1e-7, atol=1e-7)
+    assert_allclose(many[1], few[1], rtol=1e-9)
+    assert_allclose(many[2], few[2], rtol=2e-3, atol=1e-6)
 
 
 def test_varying_with_levels_that_one_group_never_reaches(Model, rng):
