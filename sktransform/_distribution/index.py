@@ -50,7 +50,8 @@ def index_by_sums(first: Batch, second: Batch, latent: bool) -> Array:
             else sparse.block_diag([sparse.csr_array(c.gradient) for c in cuts])
         )
         # Irregular gaps make these gradients rough, so for many pairs precision is costly.
-        moments = covariance.moments_in(gradient.T, 1e-3 if len(first.index) > 100 else 1e-9)
+        tol = 1e-3 if len(first.index) > 100 else 1e-9
+        moments = covariance.moments_in(gradient.T, tol, noise=1e-14)
 
     def evaluate(one: Placement, other: Placement) -> Array:
         """The index, its slopes in both shifts and log scales, and what is known of those in θ."""

@@ -99,34 +99,36 @@ class Covariance:
         """For each column of g."""
         return np.c_[np.einsum("ij,ij->j", g, self._times(g)), g.T @ self._with_coef]
 
-    def moments_in(self, basis: Array | sparse.sparray, tol: float) -> Callable[[Array], Moments]:
+    def moments_in(
+        self, basis: Array | sparse.sparray, tol: float, noise: float = 1e-100
+    ) -> Callable[[Array], Moments]:
         """``f -> moments(basis @ f)`` for very many f, each to the relative precision ``tol``.
 
         They lie close to a small subspace. It grows as they come, and only a new direction
-        costs a pass over the thresholds.
+        costs a pass over the thresholds. A part of f below ``noise`` is no new direction.
         """
         if not sparse.issparse(basis):
             return lambda f: self.moments(basis @ f)
         sizes = np.abs(basis).sum(axis=0)[:, None] + 1e-100
         with_coef = basis.T @ self._with_coef
-        span = image = np.empty((len(sizes), 0))
-        variance = np.empty((0, 0))
+        span, variance = np.empty((len(sizes), 0)), np.empty((0, 0))
 
         def moments(f: Array) -> Moments:
-            nonlocal span, image, variance
+            nonlocal span, variance
+            if span.size > 100 * basis.shape[0]:  # a pass costs less than the projection
+                return self.moments(basis @ f)
             scaled = f * sizes
             inside = span.T @ scaled
-            rest = (scaled - span @ inside) / (np.linalg.norm(scaled, axis=0) + 1e-100)
+            rest = (scaled - span @ inside) / (np.linalg.norm(scaled, axis=0) + noise / tol)
             if np.linalg.norm(rest, axis=0).max(initial=0.0) > tol:
                 vectors, values, _ = np.linalg.svd(rest, full_matrices=False)
                 new = vectors[:, values > tol / 10]
                 new = np.linalg.qr(new - span @ (span.T @ new))[0]
                 parts = (new[:, part] / sizes for part in chunks(new.shape[1], basis.shape[0]))
-                image = np.hstack(
-                    [image, *(basis.T @ self._times(basis @ g) / sizes for g in parts)]
-                )
-                span = np.hstack([span, new])
-                variance, inside = span.T @ image, span.T @ scaled
+                image = np.hstack([basis.T @ self._times(basis @ g) / sizes for g in parts])
+                across = span.T @ image
+                variance = np.block([[variance, across], [across.T, new.T @ image]])
+                span, inside = np.hstack([span, new]), np.vstack([inside, new.T @ scaled])
             return np.c_[np.einsum("ij,ij->j", inside, variance @ inside), f.T @ with_coef]
 
         return moments
