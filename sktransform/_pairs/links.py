@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx
+from scipy.special import erfcx, log_ndtr, ndtr
 
 from .._links import LINKS
 from .._numerics.arrays import Array
@@ -40,14 +40,20 @@ class PairLink:
 
 
 def _logit(d: Array) -> PairTerms:
-    tail, below = np.exp(-np.abs(d)), np.minimum(d, 0.0)
+    # Products of terms near the smallest float would be many times slower.
+    tail = np.exp(-np.minimum(np.abs(d), 200.0))
     larger = 1 / (1 + tail)
-    return below - np.log1p(tail), np.exp(below - d) * larger, tail * larger * larger
+    score = np.maximum(tail, d < 0) * larger
+    return np.minimum(d, 0.0) - np.log1p(tail), score, tail * larger * larger
 
 
 def _probit(d: Array) -> PairTerms:
-    mills = np.sqrt(2 / np.pi) / erfcx(-d / np.sqrt(2))  # φ / Φ
-    return LINKS["probit"].logcdf(d), mills, np.clip(mills * (mills + d), 0.0, 1.0)
+    near = np.clip(d, -5.0, 20.0)
+    cdf = ndtr(near)
+    f, mills = np.log(cdf), np.exp(LINKS["probit"].logpdf(near)) / cdf  # φ / Φ
+    if (far := d < -5).any():  # the precise forms take three times as long
+        f[far], mills[far] = log_ndtr(d[far]), np.sqrt(2 / np.pi) / erfcx(-d[far] / np.sqrt(2))
+    return f, mills, np.clip(mills * (mills + d), 0.0, 1.0)
 
 
 def _identity(d: Array) -> PairTerms:

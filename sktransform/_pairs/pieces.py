@@ -18,7 +18,7 @@ from .._numerics.panels import ORDER, Panels
 #: The width in η over which a panel reproduces every link's terms to about 1e-12.
 PANEL = 1.0
 #: The rows of a block whose pairs are listed.
-SMALL_BLOCK = 32
+SMALL_BLOCK = 24
 #: The most rows and nodes that are cut into such blocks at once, which keeps them in the cache.
 MAX_ROWS, MAX_NODES = 4096, 400
 

@@ -63,7 +63,7 @@ def _start(pairs: Pairs) -> Array:
     scores = ndtri((1 + pairs.balance) / 2)
     scores -= pairs.weights @ scores
     coef = (pairs.weights * scores) @ pairs.X
-    noise = np.sqrt(max(pairs.weights @ scores**2 - coef @ coef, 0.01))
+    noise = np.sqrt(max(pairs.weights @ scores**2 - coef @ coef, 1e-4))
     return coef / (2 * np.sqrt(np.pi) * noise * pairs.link.slope(np.zeros(1)))
 
 
