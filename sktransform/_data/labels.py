@@ -18,6 +18,14 @@ def declared_labels(y: Any) -> Array | None:
     return None
 
 
+def as_objects(y: Any) -> Array:
+    """Labels as an array. pandas would build a new ``Interval`` for every row of ``pd.cut``."""
+    coded = getattr(y, "array", y)
+    if not hasattr(coded, "codes"):
+        return np.asanyarray(y)
+    return np.append(np.asarray(coded.categories, dtype=object), [np.nan])[coded.codes]
+
+
 def positions(values: Any, labels: Array) -> Array:
     """The position of each value among ``labels``, as a float."""
     lookup = {label: position for position, label in enumerate(labels.tolist())}

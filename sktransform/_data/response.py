@@ -8,7 +8,7 @@ from sklearn.utils import column_or_1d
 
 from .._numerics.arrays import Array
 from .censoring import BOUNDS, censored, check_bounds
-from .labels import declared_labels, positions
+from .labels import as_objects, declared_labels, positions
 from .vectors import as_floats, as_vector, first_row
 
 
@@ -39,7 +39,7 @@ def read_response(y: Any, labels: Array | None, n_rows: int) -> Response:
     """Read ``y`` for a model of these ordered ``labels``, or of numbers if they are None."""
     if y is None:
         raise ValueError("This model requires y to be passed, but the target y is None.")
-    values = np.asanyarray(y)
+    values = np.asanyarray(y) if labels is None else as_objects(y)
     if values.ndim == 2 and values.shape[1] > 1:
         raise ValueError(
             f"y has {values.shape[1]} columns, but the model has one outcome. If they are bounds, "

@@ -28,10 +28,10 @@ def grid(link: Link, shifts: Array, step: float = 1.0, reach: int = REACH) -> Ar
     centers = 8 * np.unique(np.round(shifts / 8))
     fine = np.unique(centers[:, None] + np.arange(-reach, reach + step, step))
     between = np.linspace(fine[0], fine[-1], int(min(fine[-1] - fine[0], 4096)) + 1)
-    # An exponential tail has underflowed long before the last of these.
-    outward = reach * (
-        1.3 ** np.arange(0, 20 if min(link.tail_rates) else 100, max(step, 0.25)) - 1
-    )
+    powers = np.arange(0, 20, max(step, 0.25))  # an exponential tail underflows before the last
+    if not min(link.tail_rates):
+        powers = np.r_[powers, np.arange(20, 100, 4)]
+    outward = reach * (1.3**powers - 1)
     return np.unique(np.r_[fine[0] - outward, fine, between, fine[-1] + outward])
 
 

@@ -7,7 +7,7 @@ from numpy.polynomial.chebyshev import chebpts2, chebvander
 
 from .arrays import Array, chunks
 
-ORDER, TOL = 14, 1e-10
+ORDER, TOL = 14, 1e-9
 #: The nodes take in both ends, so that a change at the edge of a wide box cannot hide.
 _NODES = chebpts2(ORDER)
 _TO_COEFFICIENTS = np.linalg.inv(chebvander(_NODES, ORDER - 1))
