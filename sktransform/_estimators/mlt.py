@@ -5,7 +5,7 @@ from typing import Any
 
 from .._bases.smooth import SmoothFunction
 from .._data.roles import Columns
-from .._fitting.plans import bernstein_plan
+from .._fitting.bernstein_plan import bernstein_plan
 from .._fitting.settings import STEPS, Basis
 from .._numerics.arrays import Array
 from .arguments import check_choice, check_integer, read_support

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import nnls
 
 from .._bases.varying import Mixing
-from .._numerics.arrays import Array, chunks
+from .._numerics.arrays import Array, chunks, runs
 from .blocks import Block, DenseBlock
 from .design import BasisDesign
 from .terms import OPEN, Terms
@@ -17,33 +17,37 @@ _TYPICAL = np.arange(1, 64) / 64 - 1e-9
 
 
 class DenseDesign(BasisDesign):
-    """Exact rows, and then intervals, at positions t.
+    """Exact rows, and then intervals, whose ``open_ends`` are added to J θ.
 
-    ``basis(t)`` has shape (2, size, len(t)), for the value and the slope. ``bounds`` has shape
-    (2, rows), and ``typical`` holds the positions of ``typical_cuts``.
+    ``pieces`` of J fit the cache. Each has its rows, and an array of shape (2, size, rows).
+    ``typical`` is the basis at the ``typical_cuts``.
     """
 
-    def __init__(
-        self, basis: Callable[[Array], Array], exact: Array, bounds: Array, typical: Array
-    ) -> None:
-        self.typical = basis(typical)[0]
-        self.size, self.n_exact = len(self.typical), len(exact)
+    def __init__(self, pieces: list[tuple[slice, Array]], open_ends: Array, typical: Array) -> None:
+        self.pieces, self.open_ends, self.typical = pieces, open_ends, typical
+        self.size, self.n_exact = pieces[0][1].shape[1], pieces[-1][0].stop - open_ends.shape[1]
         self.lower_bounds = np.r_[-np.inf, np.zeros(self.size - 1)]
-        self.open_ends = np.where(np.isinf(bounds), np.sign(bounds) * OPEN, 0.0)
+        self.segments = [(rows, rows.start < self.n_exact) for rows, _ in pieces]
+
+    @staticmethod
+    def at(
+        basis: Callable[[Array], Array], exact: Array, bounds: Array, typical: Array
+    ) -> "DenseDesign":
+        """From positions t, of which ``bounds`` has shape (2, rows).
+
+        ``basis(t)`` has shape (2, size, len(t)), for the value and the slope.
+        """
 
         def values(t: Array) -> Array:
             finite = np.isfinite(t)
             return basis(np.where(finite, t, 0.0))[0] * finite
 
-        #: Pieces of J that fit the cache: their rows, and arrays of shape (2, size, rows).
-        self.pieces = [(rows, basis(exact[rows])) for rows in chunks(len(exact), 16)] + [
-            (
-                slice(self.n_exact + rows.start, self.n_exact + rows.stop),
-                np.stack([values(side[rows]) for side in bounds]),
-            )
-            for rows in chunks(bounds.shape[1], 16)
-        ]
-        self.segments = [(rows, rows.start < self.n_exact) for rows, _ in self.pieces]
+        parts = [basis(exact[rows]) for rows in chunks(len(exact), 16)]
+        for rows in chunks(bounds.shape[1], 16):
+            parts.append(np.stack([values(side[rows]) for side in bounds]))
+        pieces = list(zip(runs(J.shape[2] for J in parts), parts, strict=True))
+        open_ends = np.where(np.isinf(bounds), np.sign(bounds) * OPEN, 0.0)
+        return DenseDesign(pieces, open_ends, basis(typical)[0])
 
     def start(self, thresholds: Array, cdf: Array) -> Array:
         # Smoothed least squares at 63 quantiles, with every increment well clear of its bound.
@@ -88,17 +92,15 @@ class VaryingDesign(DenseDesign):
     """A dense design whose θ changes with each row's ``v``."""
 
     def __init__(self, base: DenseDesign, v: Array) -> None:
-        self.__dict__.update(base.__dict__)
-        self.mixing, self.n_varying = Mixing(base.typical[1:, len(_TYPICAL) // 2]), v.shape[1]
-        self.pieces = [
+        self.mixing, self.v = Mixing(base.typical[1:, len(_TYPICAL) // 2]), v
+        pieces = [
             (rows, np.stack([self.mixing.pull(end, v[rows]) for end in J]))
             for rows, J in base.pieces
         ]
-        self.size = self.pieces[0][1].shape[1]
-        self.lower_bounds = np.r_[-np.inf, np.zeros(self.size - 1)]
+        super().__init__(pieces, base.open_ends, base.typical)
 
     def start(self, thresholds: Array, cdf: Array) -> Array:
-        return self.mixing.parameters(super().start(thresholds, cdf), self.n_varying)
+        return self.mixing.parameters(super().start(thresholds, cdf), self.v.shape[1])
 
 
 def typical_cuts(cdf: Array) -> Array:

@@ -1,6 +1,5 @@
 """One fit, from validated data to transformations and coefficients."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from .._data.sample import Sample
 from .._links import LINKS
 from .._numerics.arrays import Array, runs
 from .dense_design import VaryingDesign
-from .layout import Layout, lay_out
+from .layout import Layout, lay_out, with_basis
 from .newton import Solution, maximize
 from .plans import Plan
 from .separation import Failure, explain
@@ -50,13 +49,11 @@ class Fit:
 
 
 def fit(settings: Settings, sample: Sample) -> Fit:
-    layout = lay_out(settings, sample, _stretches(settings, sample))
-    likelihood, plans, max_iter = layout.likelihood, layout.plans, settings.max_iter
-    if layout.failure:
-        max_iter = min(max_iter, STEPS_WITHOUT_MAXIMUM)
-    solution = maximize(
-        likelihood, starting_point(likelihood, plans), max_iter, settings.tol, settings.verbose
-    )
+    if settings.basis.needs_pilot:
+        layout = _after_pilot(settings, sample)
+    else:
+        layout = lay_out(settings, sample, varies=bool(sample.roles.varying))
+    likelihood, plans, solution = layout.likelihood, layout.plans, _solve(settings, layout)
 
     widest = likelihood.widest_scale(solution.coef)
     thetas = (solution.theta[own] for own in runs(plan.design.size for plan in plans))
@@ -64,34 +61,41 @@ def fit(settings: Settings, sample: Sample) -> Fit:
     return Fit(
         layout,
         solution,
-        [_finish(*part, widest) for part in zip(plans, thetas, layout.varying, strict=True)],
+        [_finish(plan, theta, widest) for plan, theta in zip(plans, thetas, strict=True)],
         total * sample.weights.sum() / likelihood.n,
         len(solution.coef) + sum(map(_size, plans)),
         layout.failure or explain(solution, layout.predictors),
     )
 
 
-def _stretches(settings: Settings, sample: Sample) -> Sequence[Stretch | None]:
-    """For each stratum, the automatic warp's way to the latent scale of a rough CPM."""
-    if not settings.basis.needs_pilot:
-        return [None] * len(sample.strata)
+def _solve(settings: Settings, layout: Layout) -> Solution:
+    max_iter = (
+        min(settings.max_iter, STEPS_WITHOUT_MAXIMUM) if layout.failure else settings.max_iter
+    )
+    start = starting_point(layout.likelihood, layout.plans)
+    return maximize(layout.likelihood, start, max_iter, settings.tol, settings.verbose)
+
+
+def _after_pilot(settings: Settings, sample: Sample) -> Layout:
+    """The layout whose automatic warps take y to the latent scale of a rough CPM."""
     rough = replace(settings, basis=STEPS, max_iter=30, tol=1e-9, verbose=False)
-    pilot = fit(rough, replace(sample, roles=replace(sample.roles, varying=[])))
-    likelihood, link = pilot.layout.likelihood, settings.link
-    shifts = (likelihood.predictors(pilot.solution.coef)[0] + likelihood.offset) / link.spread
+    pilot, link = lay_out(rough, sample, varies=False), settings.link
+    likelihood = pilot.likelihood
+    shifts = (likelihood.predictors(_solve(rough, pilot).coef)[0] + likelihood.offset) / link.spread
     # Cauchy tails would draw every knot to the ends of the data.
     error = link if min(link.tail_rates) else LINKS["logit"]
-    return [
+    stretches: list[Stretch] = [
         LatentScale.of(shifts[own], likelihood.weights[own], error).stretch
         for own in runs(np.bincount(sample.stratum))
     ]
+    return with_basis(pilot, settings.basis, sample, stretches)
 
 
-def _finish(plan: Plan, theta: Array, v: Array, widest: float) -> Stratum:
+def _finish(plan: Plan, theta: Array, widest: float) -> Stratum:
     if not isinstance(plan.design, VaryingDesign):
         return Stratum(plan.finish(theta[:, None], widest), None, theta)
     mixing = plan.design.mixing
-    return Stratum(plan.finish(mixing.theta(theta, v), widest), mixing, theta)
+    return Stratum(plan.finish(mixing.theta(theta, plan.design.v), widest), mixing, theta)
 
 
 def _size(plan: Plan) -> int:
@@ -100,4 +104,4 @@ def _size(plan: Plan) -> int:
     if not isinstance(design, VaryingDesign):
         return design.size * (not plan.discrete)
     plain = len(design.typical)
-    return plain * (not plan.discrete) + design.n_varying * (plain - 1)
+    return plain * (not plan.discrete) + design.v.shape[1] * (plain - 1)

@@ -1,6 +1,5 @@
 """A sample, laid out for the solver: its rows in order, a plan for each stratum, the likelihood."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,11 +14,12 @@ from .._data.sample import Sample
 from .._data.weights import sample_size
 from .._numerics.arrays import Array, runs
 from .dense_design import DenseDesign, VaryingDesign
+from .design import Design
 from .likelihood import Likelihood
 from .plans import Plan
 from .predictors import Predictors
 from .separation import Failure, evident_failure
-from .settings import Settings
+from .settings import Basis, Settings
 from .stacked_design import StackedDesign
 
 #: The most parameters of h, over all strata, whose bounds one Newton step can handle.
@@ -33,8 +33,6 @@ class Layout:
     likelihood: Likelihood
     predictors: Predictors
     plans: list[Plan]
-    #: Each stratum's varying columns, in [0, 1].
-    varying: list[Array]
     #: The sample's rows in the order that the likelihood has them.
     rows: Array
     #: The cells of all strata together.
@@ -43,33 +41,70 @@ class Layout:
     failure: Failure | None
 
 
-def lay_out(settings: Settings, sample: Sample, stretches: Sequence[Stretch | None]) -> Layout:
-    n, roles, alpha = sample_size(sample.weights), sample.roles, settings.alpha
-    weights = sample.weights * (n / sample.weights.sum())
-    cells, varies = _cells(sample.response, weights), bool(roles.varying)
-    if len(sample.strata) == 1:
-        plans = [settings.basis.plan(cells, weights, varies, stretches[0])]
-        rows = plans[0].rows
-    else:
-        groups, plans = members(sample.stratum), []
-        for label, own, stretch in zip(sample.strata, groups, stretches, strict=True):
-            own_cells = _cells(sample.response[own], weights[own], label)
-            plans.append(settings.basis.plan(own_cells, weights[own], varies, stretch))
-        rows = np.concatenate([own[plan.rows] for own, plan in zip(groups, plans, strict=True)])
-    _check_size(plans, len(roles.varying))
+def lay_out(settings: Settings, sample: Sample, varies: bool) -> Layout:
+    """``varies`` says whether h changes with the varying columns."""
+    n, weights, alpha = sample_size(sample.weights), _as_rows(sample.weights), settings.alpha
+    cells = _cells(sample.response, weights)
+    groups, own_cells = _strata(sample), [cells]
+    if len(groups) > 1:
+        labelled = zip(groups, sample.strata, strict=True)
+        own_cells = [_cells(sample.response[own], weights[own], label) for own, label in labelled]
+    plans = [
+        settings.basis.plan(own_cells[k], weights[own], varies, None)
+        for k, own in enumerate(groups)
+    ]
+    rows = _order(sample, groups, plans)
 
-    X, weights = sample.X.take(rows, axis=0), weights[rows]
-    places, raw_varying = runs(len(plan.rows) for plan in plans), X[:, roles.varying]
-    predictors, matrices, offset = Predictors.learn(X, roles, places, weights, alpha)
-    varying = [predictors.into_box(raw_varying[own]) for own in places]
-    plans = list(map(_vary, plans, varying)) if varies else plans
-    design = plans[0].design if len(plans) == 1 else StackedDesign([p.design for p in plans])
-
+    X, weights, places = sample.X.take(rows, axis=0), weights[rows], _places(plans)
+    predictors, matrices, offset = Predictors.learn(X, sample.roles, places, weights, alpha)
+    design, plans = _design(plans, sample, rows, predictors, varies)
     basis, penalty = predictors.shift.basis, np.zeros((sum(M.shape[1] for M in matrices),) * 2)
     penalty[: basis.shape[1], : basis.shape[1]] = n * alpha * basis.T @ basis
     likelihood = Likelihood(settings.link, design, matrices, offset, weights, n, penalty)
     failure = None if alpha else evident_failure(X, [plan.index for plan in plans], predictors)
-    return Layout(likelihood, predictors, plans, varying, rows, cells, failure)
+    return Layout(likelihood, predictors, plans, rows, cells, failure)
+
+
+def with_basis(old: Layout, basis: Basis, sample: Sample, stretches: list[Stretch]) -> Layout:
+    """The same cells and columns under another basis, which has its own order of the rows."""
+    weights, groups, varies = _as_rows(sample.weights), _strata(sample), bool(sample.roles.varying)
+    plans = [
+        basis.plan(plan.cells, weights[own], varies, stretch)
+        for plan, own, stretch in zip(old.plans, groups, stretches, strict=True)
+    ]
+    rows, place = _order(sample, groups, plans), np.empty_like(old.rows)
+    place[old.rows] = np.arange(len(rows))
+    design, plans = _design(plans, sample, rows, old.predictors, varies)
+    likelihood = old.likelihood.reordered(place[rows], design)
+    return replace(old, likelihood=likelihood, plans=plans, rows=rows)
+
+
+def _as_rows(weights: Array) -> Array:
+    """The weights, scaled to sum to the sample size."""
+    return weights * (sample_size(weights) / weights.sum())
+
+
+def _strata(sample: Sample) -> list[Array]:
+    return members(sample.stratum) if len(sample.strata) > 1 else [np.arange(len(sample.X))]
+
+
+def _order(sample: Sample, groups: list[Array], plans: list[Plan]) -> Array:
+    _check_size(plans, len(sample.roles.varying))
+    return np.concatenate([own[plan.rows] for own, plan in zip(groups, plans, strict=True)])
+
+
+def _places(plans: list[Plan]) -> list[slice]:
+    return runs(len(plan.rows) for plan in plans)
+
+
+def _design(
+    plans: list[Plan], sample: Sample, rows: Array, predictors: Predictors, varies: bool
+) -> tuple[Design, list[Plan]]:
+    """The design of all strata, and the plans with their designs made to vary."""
+    if varies:
+        v = predictors.into_box(sample.X[np.ix_(rows, sample.roles.varying)])
+        plans = [_vary(plan, v[own]) for plan, own in zip(plans, _places(plans), strict=True)]
+    return plans[0].design if len(plans) == 1 else StackedDesign([p.design for p in plans]), plans
 
 
 def _vary(plan: Plan, v: Array) -> Plan:

@@ -1,7 +1,7 @@
 """The penalised log-likelihood over all rows, of θ and the coefficients (β, γ)."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -51,6 +51,14 @@ class Likelihood:
     def discrete(self) -> bool:
         """Whether every row adds a probability, and none a density."""
         return not any(exact for _, exact in self.design.segments)
+
+    def reordered(self, rows: Array, design: Design) -> "Likelihood":
+        """With another design, which has the rows in this order."""
+        matrices = [X.take(rows, axis=0) for X in self.matrices]
+        offset = self.offset[rows] if isinstance(self.offset, np.ndarray) else self.offset
+        return replace(
+            self, design=design, matrices=matrices, offset=offset, weights=self.weights[rows]
+        )
 
     def predictors(self, coef: Array) -> list[Array]:
         return [X @ coef[place] for X, place in zip(self.matrices, self.places, strict=True)]

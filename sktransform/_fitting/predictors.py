@@ -73,8 +73,6 @@ class Predictors:
 
     def into_box(self, varying: Array) -> Array:
         """The raw varying columns, scaled and clipped to [0, 1]."""
-        if varying.size == 0:
-            return varying
         return np.clip((varying - self.box[0]) / self.box[1], 0.0, 1.0)
 
     def coefficients(self, white: Array) -> tuple[Array, Array]:

@@ -7,7 +7,8 @@ from .._bases.auto_warp import Stretch
 from .._data.cells import Cells
 from .._links import Link
 from .._numerics.arrays import Array
-from .plans import Plan, step_plan
+from .plans import Plan
+from .step_plan import step_plan
 
 
 @dataclass(frozen=True)
