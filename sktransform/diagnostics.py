@@ -183,11 +183,8 @@ def varying_effect(
     much. It is NaN where F(y | x) is 0 or 1. A stratified model needs the ``stratum``.
     """
     inner = unwrap(fitted, TransformationRegressor)
-    model, names, strata = (
-        inner.model._model,
-        inner.names(),
-        getattr(inner.model, "strata_", [None]),
-    )
+    model, names = inner.model._model, inner.names()
+    strata = getattr(inner.model, "strata_", [None])
     [position] = find_columns([column], names, "column")
     if position not in model.predictors.roles.varying:
         raise ValueError(f"Column {names[position]!r} is not among the model's varying columns.")

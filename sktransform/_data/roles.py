@@ -1,6 +1,6 @@
 """The part that each column of X plays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -13,6 +13,8 @@ from .._numerics.arrays import Array
 
 #: One column of X or several, by name or position.
 Columns = Sequence[str | int] | str | int | None
+
+ROLES = ("strata", "varying", "scale", "offset")
 
 RECIPE = (
     "Behind an encoder, keep the column's name with ColumnTransformer(..., "
@@ -32,10 +34,8 @@ class Roles:
     offset: list[int]
 
     @classmethod
-    def of(cls, names: Array, **columns: Any) -> "Roles":
-        found = {
-            role: find_columns(chosen, names, role, RECIPE) for role, chosen in columns.items()
-        }
+    def of(cls, names: Array, columns: Mapping[str, Columns]) -> "Roles":
+        found = {role: find_columns(columns.get(role), names, role, RECIPE) for role in ROLES}
         for a, b in combinations(found, 2):
             # Only a column's spread can go with another role.
             if "scale" not in (a, b) or "strata" in (a, b):

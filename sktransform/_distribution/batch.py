@@ -83,11 +83,9 @@ class Batch:
     def pull(self, gradient: Array) -> Array:
         """Each row's gradient by its own θ, one column a row, as one by the stratum's θ."""
         mixing = self.stratum.mixing
-        return (
-            gradient
-            if mixing is None or self.varying is None
-            else mixing.pull(gradient, self.varying)
-        )
+        if mixing is None or self.varying is None:
+            return gradient
+        return mixing.pull(gradient, self.varying)
 
     @property
     def estimable(self) -> Array:

@@ -143,9 +143,8 @@ class Distribution:
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Array:
         """Random draws. As in SciPy ``size`` is the whole shape, such as ``(1000, len(dist))``."""
         uniform = np.random.default_rng(random_state).random(self.shape if size is None else size)
-        if np.shape(uniform) != np.broadcast_shapes(
-            self._fit_shape(np.asarray(uniform), "size").shape, self.shape
-        ):
+        shape = self._fit_shape(np.asarray(uniform), "size").shape
+        if shape != np.broadcast_shapes(shape, self.shape):
             raise ValueError(f"size={size} must end in the batch's shape, {self.shape}.")
         return self.ppf(uniform)
 
@@ -213,9 +212,7 @@ class Distribution:
 
     def _each(self, f: Callable[..., Array], *arguments: Array, piece: int = SMALL_PIECE) -> Array:
         """``f(batch, *arguments)`` on vectors of rows and arguments, put together in shape."""
-        index, *others = (
-            np.broadcast_arrays(self._index, *arguments) if arguments else [self._index]
-        )
+        index, *others = np.broadcast_arrays(self._index, *arguments)
         flat, result = [np.ravel(values) for values in others], None
         with blas_threads_for(index.size, self._rows.X.shape[1]):
             for batch, places in batches(self._model, self._rows, np.ravel(index), piece):

@@ -71,12 +71,8 @@ class Side:
 
     def sums(self, at: Placement, power: int) -> Array:
         """Σ weights · tail^power for each row."""
-        if (
-            len(self.nodes) < 4096
-            or not at.only_shifts
-            or len(at.shift) == 0
-            or 0 in self.link.tail_rates
-        ):
+        local = at.only_shifts and len(at.shift) > 0 and 0 not in self.link.tail_rates
+        if len(self.nodes) < 4096 or not local:
             return self.tail(self.z(at)) ** power @ self.weights
         # Where X all but determines y there are many nodes, and only those near the rows count.
         shift, (totals, felt_from) = self.sign * at.shift, self._windows

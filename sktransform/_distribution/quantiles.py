@@ -101,12 +101,10 @@ def _interpolated(batch: Batch, h: StepFunction, q: Array, k: Array, curve: Curv
 
     def corner(k: Array) -> tuple[Array, Array]:
         inner, ends = np.clip(k, 0, last), [k < 0, k > last]
-        y = h.values[inner] + _share(cdf(inner), bottom, top) * (
-            h.values[inner + 1] - h.values[inner]
-        )
-        return np.select(ends, [0, 1], batch.link.cdf(curve(inner))), np.select(
-            ends, h.values[[0, -1]], y
-        )
+        gap = h.values[inner + 1] - h.values[inner]
+        y = h.values[inner] + _share(cdf(inner), bottom, top) * gap
+        p = batch.link.cdf(curve(inner))
+        return np.select(ends, [0, 1], p), np.select(ends, h.values[[0, -1]], y)
 
     (p0, y0), (p1, y1) = corner(k - 1), corner(k)
     return np.where(h.levels[k] == np.inf, np.inf, y0 + _share(q, p0, p1) * (y1 - y0))

@@ -31,10 +31,11 @@ from .._links import LINKS
 from .._numerics.arrays import Array
 from .._numerics.threads import blas_threads_for
 from .arguments import check_choice, check_integer, check_nonnegative, check_point
+from .coefficients import coefficients, tested_coefficients
 from .comparisons import differences, index
 from .features import feature_names, read_features, read_features_with_strata
 from .linear import LinearModel
-from .report import Report, coefficients, tested_coefficients
+from .report import Report
 from .training import read_sample
 
 

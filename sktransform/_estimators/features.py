@@ -82,8 +82,9 @@ def read_features_with_strata(
 
 
 def read_roles(estimator: Any, X: Any) -> Roles:
-    columns = {role: getattr(estimator, role) for role in ("strata", "varying", "scale", "offset")}
-    return Roles.of(X.columns if hasattr(X, "columns") else feature_names(estimator), **columns)
+    """The roles that the estimator's arguments give, of which it need have none."""
+    names = X.columns if hasattr(X, "columns") else feature_names(estimator)
+    return Roles.of(names, vars(estimator))
 
 
 def _dense(X: Any) -> Array:

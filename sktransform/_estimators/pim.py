@@ -71,9 +71,6 @@ class ProbabilisticIndexModel(LinearModel):
     array([0.72, 0.02, 0.69, 0.75])
     """
 
-    # No column has a role beyond its coefficient.
-    strata = varying = scale = offset = None
-
     def __init__(
         self,
         link: str = "logit",

@@ -3,17 +3,16 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import block_diag
 
+from .._data.roles import ROLES
 from .._data.sample import Sample
-from .._data.whitening import Whitening
 from .._distribution.model import Model
 from .._fitting.fit import fit
 from .._fitting.settings import Settings
-from .._inference.coefficients import Coefficients
 from .._inference.estimate import ChiSquareTest
 from .._inference.summary import Ratio, Summary
 from .._numerics.arrays import Array
+from .coefficients import tested_coefficients
 
 RATIOS = {
     "logit": Ratio(
@@ -23,41 +22,6 @@ RATIOS = {
         "hazard_ratio", -1, "hazard_ratio is exp(−coef): above 1, y is smaller (the event sooner)."
     ),
 }
-
-
-def coefficients(model: Model, at_zero: bool) -> tuple[Coefficients, Coefficients]:
-    """β where the scale columns are 0, or else at their origin, and γ, with their covariance.
-
-    Far from the data β is lost in the error of γ. So all but ``coef_`` and its covariance take it
-    at 0 only if that is near.
-    """
-    predictors, root = model.predictors, model.covariance.root
-    rank, beta = predictors.shift.rank, model.beta
-    of_beta, of_gamma = predictors.shift.basis @ root[:rank], predictors.scale.basis @ root[rank:]
-    if at_zero and predictors.roles.scale:  # β times exp(origin · γ)
-        of_beta = model.unit * (of_beta + np.outer(beta, predictors.scale_origin @ of_gamma))
-        beta = model.unit * beta
-    return (
-        Coefficients(beta, of_beta, predictors.shift),
-        Coefficients(model.gamma, of_gamma, predictors.scale),
-    )
-
-
-def tested_coefficients(model: Model, names: Array) -> tuple[Array, Array, Coefficients]:
-    """The names of β and γ, the positions of those that are estimated, and both together."""
-    roles = model.predictors.roles
-    beta, gamma = coefficients(model, model.predictors.scale_near_zero)
-    parts = beta.whitening, gamma.whitening
-    whitening = Whitening(
-        np.concatenate([part.scale for part in parts]),
-        block_diag(*(part.basis for part in parts)),
-        block_diag(*(part.null for part in parts)),
-    )
-    return (
-        np.array([*names, *(f"scale: {name}" for name in names[roles.scale])], dtype=object),
-        np.r_[roles.free, len(names) + np.arange(len(roles.scale))],
-        Coefficients(np.r_[beta.values, gamma.values], np.r_[beta.factor, gamma.factor], whitening),
-    )
 
 
 @dataclass(frozen=True)
@@ -116,19 +80,17 @@ class Report:
             header.append("Covariance: sandwich, by cluster")
         elif self.robust:
             header.append("Covariance: sandwich, since the weights are not whole numbers")
-        else:
-            counted = f", with weights as counts ({weights.sum():,.0f} in all)" * bool(
-                (weights != 1).any()
+        elif (weights != 1).any():
+            header.append(
+                f"Covariance: model-based, with weights as counts ({weights.sum():,.0f} in all)"
             )
-            header.append(f"Covariance: model-based{counted}")
+        else:
+            header.append("Covariance: model-based")
         return header + [f"{role}: {', '.join(names)}" for role, names in roles.items() if names]
 
     def summary(self, model: Model, names: Array, confidence_level: float) -> Summary:
         roles, (labels, shown, both) = model.predictors.roles, tested_coefficients(model, names)
-        used = {
-            role.capitalize(): [str(names[j]) for j in getattr(roles, role)]
-            for role in ("strata", "varying", "scale", "offset")
-        }
+        used = {role.capitalize(): [str(names[j]) for j in getattr(roles, role)] for role in ROLES}
         notes = ["A positive coefficient means a larger y."]
         if roles.varying:
             notes.append("A varying column's coefficient is its effect at the median of y.")

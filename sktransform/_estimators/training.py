@@ -21,7 +21,7 @@ def read_sample(
 ) -> Sample:
     """Rows without weight are dropped first, so that they shape nothing."""
     stratum: Array
-    if estimator.strata is None or np.size(estimator.strata) == 0:
+    if (columns := getattr(estimator, "strata", None)) is None or np.size(columns) == 0:
         raw, X = X, read_features(estimator, X, reset=True)
         roles, strata, stratum = read_roles(estimator, raw), [None], np.zeros(len(X), np.uint8)
     else:

@@ -84,12 +84,15 @@ def _as_rows(weights: Array) -> Array:
     return weights * (sample_size(weights) / weights.sum())
 
 
-def _strata(sample: Sample) -> list[Array]:
-    return members(sample.stratum) if len(sample.strata) > 1 else [np.arange(len(sample.X))]
+def _strata(sample: Sample) -> list[Any]:
+    """An index of each stratum's rows."""
+    return members(sample.stratum) if len(sample.strata) > 1 else [slice(None)]
 
 
 def _order(sample: Sample, groups: list[Array], plans: list[Plan]) -> Array:
     _check_size(plans, len(sample.roles.varying))
+    if len(plans) == 1:
+        return plans[0].rows
     return np.concatenate([own[plan.rows] for own, plan in zip(groups, plans, strict=True)])
 
 
@@ -102,7 +105,7 @@ def _design(
 ) -> tuple[Design, list[Plan]]:
     """The design of all strata, and the plans with their designs made to vary."""
     if varies:
-        v = predictors.into_box(sample.X[np.ix_(rows, sample.roles.varying)])
+        v = predictors.into_box(sample.X[:, sample.roles.varying][rows])
         plans = [_vary(plan, v[own]) for plan, own in zip(plans, _places(plans), strict=True)]
     return plans[0].design if len(plans) == 1 else StackedDesign([p.design for p in plans]), plans
 

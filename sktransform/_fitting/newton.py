@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._numerics.arrays import Array
+from .._numerics.line_search import line_search
 from .design import Face
 from .information import Information
 from .likelihood import MAX_LOG_SCALE, Likelihood, Point
@@ -79,7 +80,7 @@ def maximize(
         if done and not 1e-2 < reach < np.inf:
             status = Status.CONVERGED
             break
-        better = _line_search(likelihood, point, partial(_along, point, step), step.decrement)
+        better = _climb(likelihood, point, partial(_along, point, step), step.decrement)
         if better is None:
             # A step of a thousandth of a standard error can be lost in rounding.
             status = Status.CONVERGED if step.decrement < 1e-6 else Status.STALLED
@@ -140,30 +141,15 @@ def _along(point: Point, step: Step, length: float) -> tuple[Array, Array]:
 
 def _reopen(likelihood: Likelihood, point: Point) -> Point:
     step = likelihood.design.reopen(point.theta, likelihood.terms(point), likelihood.weights)
-    better = _line_search(likelihood, point, lambda t: (point.theta + t * step, point.coef), 0.0)
+    better = _climb(likelihood, point, lambda t: (point.theta + t * step, point.coef), 0.0)
     return better or point
 
 
-def _line_search(
+def _climb(
     likelihood: Likelihood,
     point: Point,
     path: Callable[[float], tuple[Array, Array]],
     decrement: float,
 ) -> Point | None:
-    """Halve the step until it gains a share of what it promised, up to rounding."""
     rounding = 1e-13 * (abs(point.value) + likelihood.n)
-    for halvings in range(100):
-        length = 0.5**halvings
-        best = likelihood.at(*path(length))
-        if best.value >= point.value + 1e-4 * length * decrement - rounding:
-            break
-    else:
-        return None
-    # Newton's step gains half its decrement. One that gains all of it was damped too much.
-    while halvings == 0 and best.value - point.value > 0.9 * length * decrement > 100 * rounding:
-        length *= 2
-        longer = likelihood.at(*path(length))
-        if not longer.value > best.value:
-            break
-        best = longer
-    return best
+    return line_search(lambda t: likelihood.at(*path(t)), point.value, decrement, rounding)

@@ -87,5 +87,10 @@ def explain(solution: Solution, predictors: Predictors) -> Failure | None:
         "The likelihood has no maximum: it keeps rising as the coefficients of {columns} grow, "
         "since they set some values of y apart from the rest (separation). Those coefficients "
         "are finite but arbitrary. Set alpha > 0, or merge or drop those columns.",
-        tuple(j for j in np.argsort(-size) if size[j] >= 0.05 * size.max()),
+        leading_columns(size),
     )
+
+
+def leading_columns(size: Array) -> tuple[int, ...]:
+    """The columns that matter to a direction with these standardised sizes, the largest first."""
+    return tuple(j for j in np.argsort(-size) if size[j] >= 0.05 * size.max())

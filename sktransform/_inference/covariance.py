@@ -48,14 +48,9 @@ class Covariance:
     @classmethod
     def sandwich(cls, fit: Fit, clusters: Array | None) -> "Covariance":
         """With no small-sample factor. Without ``clusters``, each row is one."""
-        plain, step, likelihood = (
-            cls.model_based(fit),
-            fit.solution.last_step,
-            fit.layout.likelihood,
-        )
-        groups = cluster_sums(
-            likelihood.weights, None if clusters is None else clusters[fit.layout.rows]
-        )
+        plain, step, layout = cls.model_based(fit), fit.solution.last_step, fit.layout
+        likelihood = layout.likelihood
+        groups = cluster_sums(likelihood.weights, clusters, layout.rows)
         scores = step.face.design.gather_by(step.terms.score, groups)
         pairs = zip(step.terms.predictor_score, likelihood.matrices, strict=True)
         by_coef = np.hstack([groups @ (score[:, None] * X) for score, X in pairs])
@@ -140,10 +135,8 @@ class Covariance:
             if self.leak is None:
                 own, shared = inverse_diagonal(self.block), self._with_coef
             else:
-                own, shared = (
-                    sandwich_diagonal(self.block, self.scores),
-                    self._with_coef + self.leak,
-                )
+                own = sandwich_diagonal(self.block, self.scores)
+                shared = self._with_coef + self.leak
             return np.c_[own - np.einsum("ij,ij->i", self.coupling, shared), self._with_coef]
 
         size = len(self.coupling)
@@ -167,7 +160,7 @@ def _reduced(scores: Array) -> Array:
     return np.asarray(np.linalg.qr(scores, "r"))
 
 
-def cluster_sums(weights: Array, clusters: Array | None) -> sparse.csc_array:
-    """The (clusters, rows) matrix that takes weighted sums."""
+def cluster_sums(weights: Array, clusters: Array | None, order: Array) -> sparse.csc_array:
+    """The (clusters, rows) matrix of weighted sums, for weights of the rows in this ``order``."""
     rows = np.arange(len(weights) + 1)
-    return sparse.csc_array((weights, rows[:-1] if clusters is None else clusters, rows))
+    return sparse.csc_array((weights, rows[:-1] if clusters is None else clusters[order], rows))

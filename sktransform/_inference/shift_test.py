@@ -23,8 +23,7 @@ def shift_tests(fit: Fit, sample: Sample, columns: Array) -> list[ChiSquareTest]
     scores, raw = _efficient_scores(fit, sample, columns)
     weights = fit.layout.likelihood.weights
     if sample.robust:
-        clusters = None if sample.clusters is None else sample.clusters[fit.layout.rows]
-        spread = cluster_sums(weights, clusters) @ scores
+        spread = cluster_sums(weights, sample.clusters, fit.layout.rows) @ scores
     else:
         spread = np.sqrt(weights)[:, None] * scores
     # In units of the raw score, a direction that the model already has shows as a tiny variance.

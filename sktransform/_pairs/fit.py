@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from .._data.ranks import Ranks
 from .._data.sample import Sample
@@ -10,7 +11,7 @@ from .._data.vectors import first_row
 from .._data.weights import are_counts
 from .._data.whitening import Whitening, center, whiten
 from .._fitting.newton import Status
-from .._fitting.separation import Failure
+from .._fitting.separation import Failure, leading_columns
 from .._inference.coefficients import Coefficients
 from .._inference.covariance import cluster_sums
 from .._numerics.arrays import Array
@@ -43,8 +44,9 @@ def fit_pairs(
     root = solve(pairs, alpha / 2 * basis.T @ basis, max_iter, tol, verbose)
 
     squared_weights = weights / total if are_counts(sample.weights) else weights**2
-    clusters = None if sample.clusters is None else sample.clusters[rows]
-    factor, conservative = _sandwich(pairs, root, squared_weights, clusters)
+    summed = np.sqrt(squared_weights) if sample.clusters is None else weights
+    groups = cluster_sums(summed, sample.clusters, rows)
+    factor, conservative = _sandwich(pairs, root, squared_weights, groups)
     coefficients = Coefficients(basis @ root.coef, basis @ factor, whitening)
     saturated = not alpha and whitening.rank + 1 >= len(X)
     return PairFit(coefficients, conservative, root.n_iter, _failure(root, whitening, saturated))
@@ -65,15 +67,14 @@ def _levels(sample: Sample) -> Array:
 
 
 def _sandwich(
-    pairs: Pairs, root: Root, squared_weights: Array, clusters: Array | None
+    pairs: Pairs, root: Root, squared_weights: Array, groups: sparse.csc_array
 ) -> tuple[Array, bool]:
     """A factor of Thas's covariance, whose meat is Σ U Uᵀ over any two pairs that share a row.
 
     The products of each row's total score hold all those terms, but a pair with itself twice.
     """
     by_row, squares = pairs.scores(root.coef, squared_weights)
-    weights = np.sqrt(squared_weights) if clusters is None else pairs.weights
-    totals = cluster_sums(weights, clusters) @ by_row
+    totals = groups @ by_row
     meat = totals.T @ totals
     values, vectors = np.linalg.eigh(meat - squares)
     if conservative := bool((values <= 0).any()):
@@ -93,7 +94,7 @@ def _failure(root: Root, whitening: Whitening, saturated: bool) -> Failure | Non
             "The estimating equations have no solution: {columns} can put every pair that differs "
             "in them in the order of y (separation). Those coefficients are finite but arbitrary, "
             "as are their standard errors. Set alpha > 0, or merge or drop those columns.",
-            tuple(np.flatnonzero(size >= 0.05 * size.max())),
+            leading_columns(size),
         )
     if root.status is Status.CONVERGED:
         return None

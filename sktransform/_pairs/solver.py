@@ -1,5 +1,6 @@
 """Newton's method for the estimating equations, which are the gradient of a concave objective."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ from scipy.special import ndtri
 
 from .._fitting.newton import Status
 from .._numerics.arrays import Array
-from .sums import Objective, Pairs
+from .._numerics.line_search import line_search
+from .sums import Pairs
 
 
 class Root(NamedTuple):
@@ -20,21 +22,27 @@ class Root(NamedTuple):
     direction: Array
 
 
+class _Point(NamedTuple):
+    coef: Array
+    value: float
+    gradient: Array
+    information: Array
+
+
 def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool) -> Root:
     """For whitened X and weights that sum to 1. Stop at a Newton decrement below ``tol``."""
 
-    def at(coef: Array) -> Objective:
-        value, gradient, information = pairs.objective(coef)
-        pull = penalty @ coef
-        return Objective(value - coef @ pull / 2, gradient - pull, information + penalty)
+    def at(origin: Array, step: Array | float, length: float) -> _Point:
+        coef = origin + length * step
+        (value, gradient, information), pull = pairs.objective(coef), penalty @ coef
+        return _Point(coef, value - float(coef @ pull) / 2, gradient - pull, information + penalty)
 
     can_diverge = np.isfinite(pairs.link.reach) and not penalty.any()
-    coef, previous = _start(pairs), np.inf
-    point = at(coef)
+    point, previous = at(_start(pairs), 0.0, 0.0), np.inf
     for n_iter in range(1, max_iter + 1):
         values, vectors = np.linalg.eigh(point.information)
         bread = vectors / np.maximum(np.abs(values), 1e-20) @ vectors.T
-        step = bread @ point.gradient
+        coef, step = point.coef, bread @ point.gradient
         decrement, eta = step @ point.gradient, pairs.X @ coef
         # How far the step takes any row. One far out magnifies even a step that is all rounding.
         move = np.abs(pairs.X @ step / np.maximum(1.0, 1e-3 * np.abs(eta))).max()
@@ -47,15 +55,11 @@ def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool
         # Near a root steps shrink fast. Steps that gain nothing and keep their size never end.
         if can_diverge and decrement < 1e-13 and move > max(1e-2, previous / 2):
             return Root(coef, bread, n_iter, Status.NO_MAXIMUM, step)
-        previous = move
-        for length in 0.5 ** np.arange(50):
-            trial = at(coef + length * step)
-            if trial.value >= point.value + 1e-4 * length * decrement - 1e-12:
-                coef, point = coef + length * step, trial
-                break
-        else:
+        better = line_search(partial(at, coef, step), point.value, decrement, 1e-12)
+        if better is None:
             return Root(coef, bread, n_iter, Status.STALLED, step)
-    return Root(coef, bread, max_iter, Status.MAX_ITER, step)
+        point, previous = better, move
+    return Root(point.coef, bread, max_iter, Status.MAX_ITER, step)
 
 
 def _start(pairs: Pairs) -> Array:

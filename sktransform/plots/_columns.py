@@ -38,10 +38,8 @@ class RawTable:
         known = np.array([not is_missing(value) for value in values])
         labels, codes = factorize(values[known], "X")
         declared = list(getattr(column.dtype, "categories", sorted(labels, key=str)))
-        ticks, numbers = (
-            [label for label in declared if label in labels],
-            np.full(len(values), np.nan),
-        )
+        ticks = [label for label in declared if label in labels]
+        numbers = np.full(len(values), np.nan)
         numbers[known] = np.array([ticks.index(label) for label in labels])[codes]
         return numbers, ticks
 

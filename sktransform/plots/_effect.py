@@ -36,10 +36,8 @@ class EffectDisplay(Display):
         inner, table = unwrap(fitted, TransformationRegressor), RawTable(X, feature)
         check_point(point := inner.model.point if point is None else point)
         x, rows = table.sweep(100)
-        dist, labels = (
-            inner.model.predict_distribution(inner.transform(rows)),
-            inner.model._model.labels,
-        )
+        dist = inner.model.predict_distribution(inner.transform(rows))
+        labels = inner.model._model.labels
         if point == "mean" or (point == "auto" and labels is None):
             title, (estimate, _, low, high) = "mean of y", dist.mean_ci(confidence_level)
             if not np.isfinite(estimate).any():
