@@ -2,14 +2,12 @@
 
     python -m benchmarks.everything [rows ...]
 
-Each case changes one thing from a plain logit fit to an array. A call's cost is its time over that
-of the plain CPM fit of the same size, and its growth is its time per row over that at the size
-before, so 1 is linear.
+Each case changes one thing from a plain logit fit to an array. Every call is timed on all the rows
+of the fit, with whatever it has to set up, and then on one row.
 """
 
 import sys
-import time
-from collections import defaultdict
+import timeit
 from functools import partial
 
 import numpy as np
@@ -34,8 +32,6 @@ from sktransform import (
 from .timing import Targets, duration, seconds
 
 LINKS = ["probit", "cloglog", "loglog", "cauchit"]
-#: Calls whose cost is per row are timed on at most this many rows of the fit.
-MOST_ROWS = 10_000
 
 
 def cases(n, p):
@@ -70,75 +66,88 @@ def cases(n, p):
     yield "plain", ProbabilisticIndexModel(), X, y, {}
 
 
-def calls(model, X, y, options):
-    """(name, call), in an order in which each can run."""
-    rows, outcome = X[:MOST_ROWS], y[:MOST_ROWS]
+def calls_on_the_fit(model, X, y, options):
     yield "fit", lambda: model.fit(X, y, **options)
     yield "summary", model.summary
     yield "wald_test", lambda: wald_test(model, 1)
-    yield "score", lambda: model.score(rows, outcome)
+    if not isinstance(model, ProbabilisticIndexModel):
+        yield "shift_test", lambda: diagnostics.shift_test(model, X, y, **options)
+
+
+def calls_on_rows(model, rows, outcome):
+    if len(outcome) > 1 or not isinstance(model, ProbabilisticIndexModel):
+        yield "score", lambda: model.score(rows, outcome)
     yield "contrast", lambda: contrast(model, rows, rows)
     yield "probabilistic_index", lambda: probabilistic_index(model, rows[:1], rows)
     if isinstance(model, ProbabilisticIndexModel):
         yield "predict", lambda: model.predict(rows)
         return
     dist = model.predict_distribution(rows)
-    value, numbers = dist[0].median(), not isinstance(y, pd.Categorical)
+    value, numbers = dist[0].median(), not isinstance(outcome, pd.Categorical)
+    if not (isinstance(model, MLTRegressor) and model.link == "cauchit"):
+        yield "predict", lambda: model.predict(rows)
     yield "predict_interval", lambda: model.predict_interval(rows)
     yield "transformation", lambda: model.transformation(value, rows)
-    yield "shift_test", lambda: diagnostics.shift_test(model, X, y, **options)
     yield "residuals", lambda: diagnostics.probability_scale_residuals(outcome, dist)
-    yield "concordance", lambda: metrics.concordance(outcome, dist)
+    if len(outcome) > 1:
+        yield "concordance", lambda: metrics.concordance(outcome, dist)
     methods = {"cdf": [value], "pmf": [value], "rvs": [], "cdf_ci": [value], "ppf_ci": [0.5]}
     if numbers:
         methods |= {"mean": [], "std": [], "mean_ci": []}
         yield "restricted mean", lambda: dist.mean(upper=value)
     for name, arguments in methods.items():
         yield name, lambda name=name, arguments=arguments: getattr(dist, name)(*arguments)
-    if not numbers or y.dtype.names is None:
+    if not numbers or outcome.dtype.names is None:
         yield "crps", lambda: metrics.crps(outcome, dist)
 
 
 def measure(n, p):
-    """{(model, case, call): seconds}, of a first call, with whatever it has to set up."""
-    times = {}
+    """Seconds by (model, case, call), on all rows and on one."""
+    on_all, on_one = {}, {}
     for case, model, X, y, options in cases(n, p):
-        for name, call in calls(model, X, y, options):
-            start = time.perf_counter()
-            call()
-            times[type(model).__name__, case, name] = time.perf_counter() - start
-    return times
+        for times, calls, repeats in [
+            (on_all, calls_on_the_fit(model, X, y, options), 1),
+            (on_all, calls_on_rows(model, X, y), 1),
+            (on_one, calls_on_rows(model, X[:1], y[:1]), 2),
+        ]:
+            for name, call in calls:
+                key = type(model).__name__, case, name
+                times[key] = min(timeit.repeat(call, number=1, repeat=repeats))
+    return on_all, on_one
 
 
 def worst_first(sizes):
+    """Print the slowest calls, and return each call's growth and its cost against logit.
+
+    Growth is the time per row over that at the size before, so 1 is linear. Calls too quick to
+    time once are left out of both.
+    """
     measure(100, 2)  # imports and caches
-    costs, growths, by_link = [], [], defaultdict(list)
+    costs, single, growths, by_link = [], [], [], []
     for p in 2, 200:
-        before = {}
+        before, fewer = {}, 0
         for n in (n for n in sizes if 2 * p < n and n * p <= 2e7):
             print(f"{n:,} × {p}", file=sys.stderr)
-            times = measure(n, p)
-            base = times["CPMRegressor", "plain", "fit"]
-            for (model, case, call), elapsed in times.items():
-                work = f"{model}, {case}, {call}, {n:,} × {p}"
-                costs.append((elapsed / base, work, elapsed))
-                if (model, case, call) in before and elapsed > 0.1:
-                    earlier, fewer = before[model, case, call]
-                    growths.append((elapsed / earlier / (n / fewer), work, elapsed))
+            times, on_one = measure(n, p)
+            base, here = times["CPMRegressor", "plain", "fit"], []
+            for key, elapsed in times.items():
+                (model, case, call), work = key, f"{', '.join(key)}, {n:,} × {p}"
+                here.append((elapsed / base, work, elapsed))
+                if before.get(key, 0) > 0.002:
+                    growths.append((elapsed / before[key] / (n / fewer), work, elapsed))
                 if case in LINKS and elapsed > 0.01:
-                    logit = times[model, "plain", call]
-                    by_link[call == "fit"].append((elapsed / logit, work, elapsed))
-            before = {key: (elapsed, n) for key, elapsed in times.items()}
-    for title, rows in [
-        ("cost in plain fits", costs),
-        ("growth", growths),
-        ("fit against logit", by_link[True]),
-        ("other calls against logit", by_link[False]),
-    ]:
-        print(f"\n| work | time | {title} |\n| --- | --- | --- |")
-        for figure, work, elapsed in sorted(rows, reverse=True)[:8]:
-            print(f"| {work} | {duration(elapsed)} | {figure:.3g} |")
+                    by_link.append((elapsed / times[model, "plain", call], work, elapsed))
+            costs += sorted(here)[-3:]
+            single += sorted(
+                (elapsed / base, f"{', '.join(key)}, one row, {n:,} × {p}", elapsed)
+                for key, elapsed in on_one.items()
+            )[-1:]
+            before, fewer = times, n
+    print("| work | time | cost in plain CPM fits |\n| --- | --- | --- |")
+    for figure, work, elapsed in sorted(costs, reverse=True) + sorted(single, reverse=True):
+        print(f"| {work} | {duration(elapsed)} | {figure:.3g} |")
     print()
+    return growths, by_link
 
 
 def latency(targets):
@@ -159,7 +168,10 @@ def latency(targets):
 
 
 if __name__ == "__main__":
-    worst_first([int(n) for n in sys.argv[1:]] or [100, 10_000, 100_000, 1_000_000])
+    figures = worst_first([int(n) for n in sys.argv[1:]] or [100, 10_000, 100_000, 1_000_000])
     table = Targets()
+    for rows, against in zip(figures, ("linear growth", "logit"), strict=True):
+        for figure, work, elapsed in sorted(rows, reverse=True)[:3]:
+            table.row(work, duration(elapsed), against, figure, "≤", 3, "× the time")
     latency(table)
     table.finish()

@@ -99,6 +99,15 @@ def test_an_effect_of_one_row_stops_at_three_times_that_row(Model, data, options
     assert_allclose(contrast(model, rows[:1], rows).estimate, (rows - rows[0]) @ model.coef_)
 
 
+@pytest.mark.parametrize("count", [2, 9])
+def test_counts_stop_an_effect_where_copies_do(Model, data, count):
+    X, y = np.c_[data[0], np.arange(300) == 7], data[1]
+    weights, far = np.where(X[:, 3], count, 1), [[0, 0, 0, 20]]
+    counted = Model().fit(X, y, weights).predict_distribution(far)
+    copied = Model().fit(X.repeat(weights, axis=0), y.repeat(weights)).predict_distribution(far)
+    assert_allclose(counted.linear_predictor, copied.linear_predictor, rtol=1e-6)
+
+
 def test_an_effect_of_many_rows_goes_on_for_ever(Model, data):
     model, far = Model().fit(*data), 1e6 * data[0][:5]
     assert_allclose(model.predict_distribution(far).linear_predictor, far @ model.coef_)
