@@ -154,10 +154,10 @@ def latency(targets):
     for n in 100, 1_000_000:
         _, _, X, y, _ = next(cases(n, 2))
         linear = LinearRegression().fit(X, y)
-        for model in CPMRegressor(), MLTRegressor():
+        for model in CPMRegressor(), MLTRegressor(), MLTRegressor(point="median"):
             model.fit(X, y).predict(X[:1])  # the first call prepares the sum over levels
             ours, theirs = (seconds(partial(m.predict, X[:1]), 0.3) for m in (model, linear))
-            work = f"{type(model).__name__}, one row from a fit of {n:,}"
+            work = f"`{model}`, one row from a fit of {n:,}"
             targets.costs(work, ours, "`LinearRegression`", theirs, 3)
     _, _, X, y, _ = next(cases(100_000, 10))
     one, two = (

@@ -4,6 +4,7 @@
 """
 
 from math import comb
+from typing import Any
 
 import numpy as np
 
@@ -38,8 +39,13 @@ def basis(t: Array, order: int) -> Array:
 
 def evaluate(coef: Array, t: Array) -> Array:
     """Σ coef[m] · B(m, M) at t in [0, 1], by Horner's rule in both t and 1 − t."""
-    order = len(coef) - 1
-    rest, power = 1 - t, np.ones_like(t)
+    if t.size == 1 and coef.size == len(coef):  # Python's floats are ten times faster for one
+        return np.full(t.shape, _horner(coef.ravel().tolist(), t.item()))
+    return _horner(coef, t)
+
+
+def _horner(coef: Any, t: Any) -> Any:
+    order, rest, power = len(coef) - 1, 1 - t, t**0
     total = coef[0] * power
     for m in range(1, order + 1):
         power *= t

@@ -24,7 +24,7 @@ class Mixing:
     def theta(self, parameters: Array, v: Array) -> Array:
         """θ of each row, of shape (size, rows)."""
         increments = parameters[1:].reshape(-1, len(self.center)).T @ _shares(v)
-        return np.vstack([parameters[0] - self.center @ increments, increments])
+        return np.concatenate([[parameters[0] - self.center @ increments], increments])
 
     def pull(self, gradient: Array, v: Array) -> Array:
         """Each row's gradient by θ, of shape (size, rows), as a gradient by the parameters."""
@@ -40,4 +40,4 @@ class Mixing:
 
 
 def _shares(v: Array) -> Array:
-    return np.vstack([v.T, 1 - v.T]) / v.shape[1]
+    return np.concatenate([v.T, 1 - v.T]) / v.shape[1]

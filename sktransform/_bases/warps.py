@@ -139,13 +139,13 @@ class SplineWarp(Warp):
         k, t = _locate(self.y, y)
         middle = t * (1 - t)
         share = (t * t + self.lead[k] * middle) / (1 + self.excess[k] * middle)
-        return self._with_tails("__call__", self.u[k] + np.diff(self.u)[k] * share, y, self.y)
+        return self._with_tails("__call__", self.u[k] + _steps(self.u)[k] * share, y, self.y)
 
     def inverse(self, u: Array) -> Array:
         k, share = _locate(self.u, u)
         b = self.lead[k] - share * self.excess[k]  # t solves (1 − b) t² + b t = share
         t = 2 * share / (b + np.sqrt(np.maximum(b * b + 4 * (1 - b) * share, 0.0)))
-        return self._with_tails("inverse", self.y[k] + np.diff(self.y)[k] * t, u, self.u)
+        return self._with_tails("inverse", self.y[k] + _steps(self.y)[k] * t, u, self.u)
 
     def log_slope(self, y: Array) -> Array:
         k, t = _locate(self.y, y)
@@ -182,7 +182,11 @@ def _end_slopes(log_secant: Array, rise: Array) -> Array:
     return np.exp(np.clip([log_slopes[:-1], log_slopes[1:]] - log_secant, -14, 14))
 
 
+def _steps(knots: Array) -> Array:
+    return knots[1:] - knots[:-1]  # np.diff takes five times as long on so few
+
+
 def _locate(knots: Array, x: Array) -> tuple[Array, Array]:
     """The segment of each x, and its position there from 0 to 1."""
-    k = np.searchsorted(knots[1:-1], x, side="right")
-    return k, (np.clip(x, knots[0], knots[-1]) - knots[k]) / np.diff(knots)[k]
+    k = knots[1:-1].searchsorted(x, side="right")
+    return k, (x.clip(knots[0], knots[-1]) - knots[k]) / _steps(knots)[k]

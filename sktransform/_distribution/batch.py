@@ -29,12 +29,12 @@ class Batch:
 
     @property
     def placement(self) -> Placement:
-        points = self.shift[:, None]
+        scaled, points = self.scale is not None, self.shift[:, None]
         if self.scale is not None:
-            points = np.c_[points, np.log(self.scale)]
+            points = np.concatenate([points, np.log(self.scale)[:, None]], axis=1)
         if self.varying is None:
-            return Placement(points, self.scale is not None)
-        return Placement(np.c_[points, self.varying], self.scale is not None, self.stratum.theta)
+            return Placement(points, scaled)
+        return Placement(np.concatenate([points, self.varying], axis=1), scaled, self.stratum.theta)
 
     def __getitem__(self, key: Array | slice) -> "Batch":
         return Batch(self.model, self.rows, self.index[key], self.number)
