@@ -60,8 +60,10 @@ class Model:
 
     def rows(self, X: Array, stratum: Array | None) -> Rows:
         predictors, Z, scale, varying = self.predictors, None, None, None
-        centered = X - predictors.means[0 if stratum is None else stratum]
-        X, near = predictors.within_reach(X, centered)
+        centered = near = X - predictors.means[0 if stratum is None else stratum]
+        if predictors.reach is not None:
+            excess = predictors.reach.excess(centered)
+            X, near = X - excess, centered - excess
         if predictors.roles.scale:
             Z = X[:, predictors.roles.scale] - predictors.scale_origin
             scale = np.exp(np.clip(Z @ self.gamma, -MAX_LOG_SCALE, MAX_LOG_SCALE))

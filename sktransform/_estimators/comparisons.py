@@ -7,7 +7,7 @@ from .._distribution.batch import batches
 from .._distribution.index import index_by_sums
 from .._distribution.model import Model, Rows
 from .._inference.coefficients import Coefficients
-from .._inference.estimate import Estimate, mapped, probability_limits
+from .._inference.estimate import Estimate, mapped, probability_limits, wald
 from .._numerics.arrays import Array
 from .._numerics.threads import blas_threads_for
 
@@ -46,13 +46,14 @@ def index(
     roles = model.predictors.roles
     if latent and roles.varying:
         raise ValueError("With varying effects rows share no latent scale. Use latent=False.")
+    i, j = paired(len(first.shift), len(second.shift))
     if latent or _has_no_atoms(model):
-        shift = coefficients.contrast(differences(first, second), critical)
+        se = coefficients.standard_errors(differences(first, second))
         if not roles.scale:
+            shift = wald(second.shift[j] - first.shift[i], se, critical)
             slope = model.link.index(shift.estimate)[1]
             return mapped(shift, lambda value: model.link.index(value)[0], slope)
 
-    i, j = paired(len(first.shift), len(second.shift))
     result = np.empty((len(i), 2))
     with blas_threads_for(len(i), first.X.shape[1]):
         for one, places in batches(model, first, i, len(i)):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.leverage import excess, lone_directions
+from .._data.leverage import Reach
 from .._data.roles import Roles
 from .._data.whitening import Whitening, center, whiten
 from .._numerics.arrays import Array
@@ -23,11 +23,10 @@ class Predictors:
     #: Of shape (strata, columns).
     means: Array
     shift: Whitening
-    #: The directions of the rows that stand alone, as in ``lone_directions`` but for the raw X.
-    lone: Array
+    reach: Reach | None
     scale_origin: Array
     scale: Whitening
-    #: Whether 0 is within the range of every scale column, or at most that range away.
+    #: Whether β is well determined where the scale columns are 0.
     scale_near_zero: bool
     #: The training range of the varying columns, as its lower end and its width.
     box: tuple[Array, Array]
@@ -38,16 +37,11 @@ class Predictors:
     ) -> tuple["Predictors", list[Array], Array | float]:
         """Also return the whitened columns of each predictor, and the offset. X gets centred."""
         Z, V = X[:, roles.scale], X[:, roles.varying]
-        near_zero = not roles.scale or bool((np.abs(Z).min(axis=0) <= np.ptp(Z, axis=0)).all())
-        if roles.offset and not near_zero:
-            raise ValueError(
-                "The offset has the coefficient 1 where the scale columns are 0, which is far "
-                "from their values. Centre them first, as in year - 2020."
-            )
+        near_zero = not roles.scale or _is_near_zero(Z, has_offset=bool(roles.offset))
         means = np.array([center(X[rows], weights[rows]) for rows in strata])
         shift = whiten(X, np.abs(means).max(axis=0), weights, roles.free, alpha)
         matrices, origin, scale = [X @ shift.basis], np.zeros(0), _NO_COLUMNS
-        lone = shift.basis @ lone_directions(matrices[0], weights)
+        reach = Reach.of(X, matrices[0], shift.basis, weights)
         if roles.scale:
             origin = center(Z, weights)
             within = Z.copy()  # a scale that is constant in each stratum is part of its h
@@ -61,15 +55,7 @@ class Predictors:
         if roles.varying:
             box = V.min(axis=0), np.where(np.ptp(V, axis=0) > 0, np.ptp(V, axis=0), np.inf)
         offset = X[:, roles.offset].sum(axis=1) if roles.offset else 0.0
-        return cls(roles, means, shift, lone, origin, scale, near_zero, box), matrices, offset
-
-    def within_reach(self, X: Array, centered: Array) -> tuple[Array, Array]:
-        """Both, with each row that lies far beyond a lone row drawn toward the average row."""
-        if self.lone.size == 0:
-            return X, centered
-        beyond = excess(centered, self.lone)[:, None] * centered
-        beyond[:, self.roles.offset] = 0.0
-        return X - beyond, centered - beyond
+        return cls(roles, means, shift, reach, origin, scale, near_zero, box), matrices, offset
 
     def into_box(self, varying: Array) -> Array:
         """The raw varying columns, scaled and clipped to [0, 1]."""
@@ -80,6 +66,17 @@ class Predictors:
         beta = self.shift.basis @ white[: self.shift.rank]
         beta[self.roles.offset] = 1.0
         return beta, self.scale.basis @ white[self.shift.rank :]
+
+
+def _is_near_zero(Z: Array, has_offset: bool) -> bool:
+    """Whether 0 is at most its range away from each scale column. An offset ties β to 0."""
+    gap, width = np.abs(Z).min(axis=0), np.ptp(Z, axis=0)
+    if has_offset and (gap > 10 * width).any():
+        raise ValueError(
+            "The offset has the coefficient 1 where the scale columns are 0, which is far from "
+            "their values. Centre them first, as in year - 2020."
+        )
+    return has_offset or bool((gap <= width).all())
 
 
 _NO_COLUMNS = Whitening(np.zeros(0), np.zeros((0, 0)), np.zeros((0, 0)))

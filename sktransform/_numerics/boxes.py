@@ -19,7 +19,8 @@ def over_points(
     """``f(points)``, which has a row for each point, or of each row the entry that ``pick`` names.
 
     f takes ``cost`` terms a point. If the points spread along at most two axes, their box is split
-    until its last coefficients are below ``TOL`` times the largest, or it holds few points.
+    until it holds few points, or its last coefficients are below ``TOL`` times the largest value.
+    Picked entries may differ widely in size, so each is held to its own.
     """
 
     def direct(points: Array, pick: Array | None) -> Array:
@@ -37,13 +38,18 @@ def over_points(
     nodes = np.tile(low, (ORDER ** len(axes), 1))
     for axis, place in zip(axes, np.indices([ORDER] * len(axes)), strict=True):
         nodes[:, axis] += width[axis] * (_NODES[place.ravel()] + 1) / 2
-    coef = direct(nodes, None).reshape(*[ORDER] * len(axes), -1)
+    values, own_pick = direct(nodes, None), None
+    if pick is not None:
+        picked, own_pick = np.unique(pick, return_inverse=True)
+        values = values[:, picked]
+    coef = values.reshape(*[ORDER] * len(axes), -1)
     for k in range(len(axes)):
         coef = np.moveaxis(np.tensordot(_TO_COEFFICIENTS, coef, (1, k)), 0, k)
-    errors = [np.abs(coef.take([-2, -1], axis=k)).max() for k in range(len(axes))]
-    if max(errors, default=0.0) <= TOL * np.abs(coef).max():
+    size = np.abs(values).max(axis=None if pick is None else 0) + 1e-300
+    errors = [np.abs(coef.take([-2, -1], axis=k) / size).max() for k in range(len(axes))]
+    if max(errors, default=0.0) <= TOL:
         within = 2 * (points[:, axes] - low[axes]) / width[axes] - 1
-        return _series(coef.reshape(len(nodes), -1), within, pick)
+        return _series(coef.reshape(len(nodes), -1), within, own_pick)
 
     along = points[:, axes[np.argmax(errors)]]
     lower = along < np.clip(along.mean(), np.nextafter(along.min(), np.inf), along.max())

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 
-from sktransform import MLTRegressor, censored, contrast, interval_censored
+from sktransform import MLTRegressor, censored, contrast, interval_censored, probabilistic_index
 
 
 def assert_finite_output(model, X, y):
@@ -90,13 +90,22 @@ def test_a_spline_piece_that_the_data_barely_touch(Model):
 @pytest.mark.parametrize("options", [{}, {"offset": 1}, {"scale": 0}], ids=str)
 def test_an_effect_of_one_row_stops_at_three_times_that_row(Model, data, options):
     X, y = np.c_[data[0], np.arange(300) == 7], data[1]
-    model, mean = Model(**options).fit(X, y), X.mean(axis=0)
-    rows = mean + np.outer([-2.9, 1, 2.9, 3, 4, 1e6], X[7] - mean)
-    rows[:, 1] = X[7, 1] if "offset" in options else rows[:, 1]
-    dist = model.predict_distribution(rows)
-    assert_allclose(dist.linear_predictor[:3], rows[:3] @ model.coef_)
-    assert_allclose(dist.cdf(1.0)[4:], dist.cdf(1.0)[3], rtol=1e-9)
+    model, mean = Model(**options).fit(X, y), 1 / 300
+    rows = np.c_[X[:6, :3], mean + np.array([-2.9, 1, 2.9, 3, 4, 1e6]) * (1 - mean)]
+    held = np.c_[rows[:, :3], np.minimum(rows[:, 3], rows[3, 3])]
+    assert_allclose(model.predict_distribution(rows).linear_predictor, held @ model.coef_)
     assert_allclose(contrast(model, rows[:1], rows).estimate, (rows - rows[0]) @ model.coef_)
+    for latent in False, True:
+        found, expected = (probabilistic_index(model, X[:1], r, latent) for r in (rows, held))
+        assert_allclose(found.estimate, expected.estimate, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_training_row_is_out_of_reach(Model, seed):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.normal(size=(100, 5)), np.exp(2 * rng.normal(size=100))
+    model = Model(alpha=1e-4).fit(X, X[:, 0] + rng.normal(size=100), weights)
+    assert_allclose(model.predict_distribution(X).linear_predictor, X @ model.coef_)
 
 
 @pytest.mark.parametrize("count", [2, 9])

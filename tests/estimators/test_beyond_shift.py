@@ -189,6 +189,15 @@ def test_many_rows_at_once_get_what_they_get_alone(Model, link, roles, rng):
     assert_allclose(many[2], few[2], rtol=2e-3, atol=1e-6)
 
 
+@pytest.mark.parametrize("roles", [{}, {"scale": "x2"}], ids=str)
+def test_a_huge_tail_leaves_the_restricted_means_of_many_rows_precise(Model, roles):
+    y = np.where(DATA.y == DATA.y.max(), 1e12, DATA.y) if Model is CPMRegressor else DATA.y
+    rows = X.sample(2000, replace=True, random_state=0).assign(x3=np.linspace(-9, 9, 2000))
+    dist = Model("cauchit", **roles).fit(X, y).predict_distribution(rows)
+    upper = np.where(np.arange(2000) % 100 == 1, 1e11, 5.0)
+    assert_allclose(dist.mean(upper)[::100], dist[::100].mean(5.0), rtol=1e-8)
+
+
 def test_varying_with_levels_that_one_group_never_reaches(Model, rng):
     x = np.c_[rng.integers(2, size=200), rng.normal(size=200)]
     counts = rng.poisson(np.exp(0.3 + x @ [0.7, 0.3]))
@@ -220,6 +229,7 @@ def test_a_varying_effect_does_not_depend_on_a_distant_origin_of_the_scale():
 def test_an_offset_needs_a_scale_that_is_near_zero(Model):
     with pytest.raises(ValueError, match="Centre them"):
         Model(scale="x2", offset="x3").fit(X.assign(x2=X.x2 + 2000), DATA.y)
+    assert Model(scale="x2", offset="x3").fit(X.assign(x2=X.x2 + 10), DATA.y).converged_
 
 
 def test_small_strata(Model):
