@@ -17,7 +17,7 @@ from .batch import Batch, batches
 from .model import Model, Rows
 
 #: Rows are taken in pieces that fit the cache, or for integrals, that share their set-up.
-SMALL_PIECE, LARGE_PIECE = 1 << 14, 1 << 18
+SMALL_PIECE, LARGE_PIECE = 1 << 14, 1 << 17
 
 
 def read_probabilities(values: ArrayLike, name: str) -> Array:
@@ -193,8 +193,8 @@ class Distribution:
         critical, mean = critical_value(confidence_level), self.mean(upper)
         error = partial(limits.mean_error, upper=np.inf if upper is None else upper)
         se, finite = np.full(self.shape, np.nan), np.isfinite(mean)
-        if finite.any():
-            se[finite] = self[finite]._each(error, piece=LARGE_PIECE)
+        if finite.any():  # in one piece, since each would pass over all the levels
+            se[finite] = self[finite]._each(error, piece=se.size)
         return wald(mean, se[()], critical)
 
     def ppf_ci(

@@ -10,7 +10,7 @@ from .._data.ranks import resolution
 from .._data.response import Response, read_response
 from .._numerics.arrays import Array
 from .batch import Batch
-from .distribution import Distribution
+from .distribution import LARGE_PIECE, Distribution
 from .moments import where_finite
 from .quadrature import Quadrature
 
@@ -25,7 +25,8 @@ def read_outcomes(y: Any, dist: Distribution) -> Response:
 
 
 def by_row(f: Callable[[Batch, Response], Array], dist: Distribution, response: Response) -> Array:
-    return dist._each(lambda batch, rows: f(batch, response[rows]), np.arange(len(response)))
+    rows = np.arange(len(response))
+    return dist._each(lambda batch, own: f(batch, response[own]), rows, piece=LARGE_PIECE)
 
 
 def binned_log_likelihood(dist: Distribution, response: Response, edges: Array) -> Array:
