@@ -29,8 +29,9 @@ class Reach:
     def of(cls, centered: Array, white: Array, basis: Array, weights: Array) -> "Reach | None":
         """``white`` is ``centered @ basis``. Without a lone row, all rows are within reach."""
         squares = np.einsum("ij,ij->i", white, white)
-        # Counts stand for copies, which share their leverage.
-        lone = squares * (1.0 if are_counts(weights) else weights) > LONE * weights.sum()
+        least = LONE * weights.sum()
+        if (lone := squares * weights > least).any() and are_counts(weights):
+            lone = squares > least  # counts stand for copies, which share their leverage
         if not lone.any():
             return None
         directions = basis @ (white[lone].T / squares[lone])  # 1 at the lone row itself

@@ -1,6 +1,7 @@
 """Validated training data."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Sample:
     def n_clusters(self) -> int:
         return 0 if self.clusters is None else int(np.count_nonzero(np.bincount(self.clusters)))
 
-    @property
+    @cached_property
     def robust(self) -> bool:
         """Whether the covariance must be the sandwich: weights that are not whole are no counts."""
         return self.clusters is not None or not are_counts(self.weights)

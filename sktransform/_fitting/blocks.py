@@ -54,6 +54,8 @@ class TridiagonalBlock(Block):
             raise np.linalg.LinAlgError("The matrix is not positive definite.")
 
     def solve(self, rhs: Array) -> Array:
+        if rhs.ndim == 1 or rhs.size < 1 << 16:
+            return dpttrs(self.pivots, self.multipliers, rhs)[0]
         columns = np.empty(rhs.shape, order="F")
         for rows in chunks(len(rhs), rhs.size // len(rhs)):  # far faster than one strided copy
             columns[rows] = rhs[rows]

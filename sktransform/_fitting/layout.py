@@ -43,7 +43,7 @@ class Layout:
 
 def lay_out(settings: Settings, sample: Sample, varies: bool) -> Layout:
     """``varies`` says whether h changes with the varying columns."""
-    n, weights, alpha = sample_size(sample.weights), _as_rows(sample.weights), settings.alpha
+    (n, weights), alpha = _as_rows(sample.weights), settings.alpha
     cells = _cells(sample.response, weights)
     groups, own_cells = _strata(sample), [cells]
     if len(groups) > 1:
@@ -67,7 +67,8 @@ def lay_out(settings: Settings, sample: Sample, varies: bool) -> Layout:
 
 def with_basis(old: Layout, basis: Basis, sample: Sample, stretches: list[Stretch]) -> Layout:
     """The same cells and columns under another basis, which has its own order of the rows."""
-    weights, groups, varies = _as_rows(sample.weights), _strata(sample), bool(sample.roles.varying)
+    weights, groups = _as_rows(sample.weights)[1], _strata(sample)
+    varies = bool(sample.roles.varying)
     plans = [
         basis.plan(plan.cells, weights[own], varies, stretch)
         for plan, own, stretch in zip(old.plans, groups, stretches, strict=True)
@@ -79,9 +80,10 @@ def with_basis(old: Layout, basis: Basis, sample: Sample, stretches: list[Stretc
     return replace(old, likelihood=likelihood, plans=plans, rows=rows)
 
 
-def _as_rows(weights: Array) -> Array:
-    """The weights, scaled to sum to the sample size."""
-    return weights * (sample_size(weights) / weights.sum())
+def _as_rows(weights: Array) -> tuple[float, Array]:
+    """The sample size, and the weights scaled to sum to it."""
+    n = sample_size(weights)
+    return n, weights * (n / weights.sum())
 
 
 def _strata(sample: Sample) -> list[Any]:

@@ -1,6 +1,5 @@
 """The CPM's design: each end of a row is one threshold."""
 
-from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -55,10 +54,9 @@ class StepDesign(BasisDesign):
         return sparse.csc_array((np.zeros(self.index.size, bool), *places), shape=shape)
 
     def _transposed(self, values: Array) -> sparse.csc_array:
-        """Jᵀ diag(values), with two more rows for the open ends."""
-        matrix = copy(self._pattern)  # a new matrix would check its indices again
-        matrix.data = values.T.ravel()
-        return matrix
+        """Jᵀ diag(values), with two more rows for the open ends. It holds until the next call."""
+        self._pattern.data = values.T.ravel()  # a new matrix would check its indices again
+        return self._pattern
 
     def cross(self, values: Array, X: Array) -> Array:
         return (self._transposed(values) @ X)[1:-1]
