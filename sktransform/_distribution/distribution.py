@@ -193,8 +193,10 @@ class Distribution:
         critical, mean = critical_value(confidence_level), self.mean(upper)
         error = partial(limits.mean_error, upper=np.inf if upper is None else upper)
         se, finite = np.full(self.shape, np.nan), np.isfinite(mean)
-        if finite.any():  # in one piece, since each would pass over all the levels
-            se[finite] = self[finite]._each(error, piece=se.size)
+        if finite.any():
+            # Each piece would pass over all the levels of a step function.
+            piece = se.size if self._model.strata[0].h.discrete else LARGE_PIECE
+            se[finite] = self[finite]._each(error, piece=piece)
         return wald(mean, se[()], critical)
 
     def ppf_ci(

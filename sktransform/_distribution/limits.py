@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from .._bases.steps import StepFunction
-from .._numerics.arrays import Array
+from .._numerics.arrays import Array, chunks
 from .batch import Batch
 from .placement import Placement, over_rows
 
@@ -29,7 +29,7 @@ def link_scale(batch: Batch, y: Array) -> Array:
 
 def mean_error(batch: Batch, upper: float) -> Array:
     """The standard error of E min(Y, upper), whose gradient is −Σ dy · f(z) · ∇z."""
-    rule, at = batch.quadrature(upper), batch.placement
+    rule = batch.quadrature(upper)
     bases = [side.basis for side in rule.sides]
     basis = sparse.hstack(bases) if sparse.issparse(bases[0]) else np.hstack(bases)
     dy = np.concatenate([side.weights[:, 0] for side in rule.sides])
@@ -42,8 +42,12 @@ def mean_error(batch: Batch, upper: float) -> Array:
         by_theta = moments(-slope.T) if at.theta is None else -slope @ basis.T
         return np.c_[slope @ dy, density * z @ dy, by_theta]
 
-    result = over_rows(gradient, at, batch.link, rule.cost)
-    by_shift, by_log_scale, rest = result[:, 0], result[:, 1], result[:, 2:]
-    if at.theta is not None:
-        rest = batch.covariance.moments(batch.pull(rest.T))
-    return batch.covariance.standard_error(rest, batch.by_coef(by_shift, by_log_scale))
+    def error(batch: Batch, result: Array) -> Array:
+        by_shift, by_log_scale, rest = result[:, 0], result[:, 1], result[:, 2:]
+        if batch.varying is not None:
+            rest = batch.covariance.moments(batch.pull(rest.T))
+        return batch.covariance.standard_error(rest, batch.by_coef(by_shift, by_log_scale))
+
+    result = over_rows(gradient, batch.placement, batch.link, rule.cost)
+    parts = chunks(len(result), result.shape[1], 1 << 18)
+    return np.concatenate([error(batch[rows], result[rows]) for rows in parts])
