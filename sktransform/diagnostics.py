@@ -110,9 +110,10 @@ def compare_links(
         # Each link's warp misses the lumps of y in its own way, which would pass for evidence.
         if inner.model._model.predictors.roles.varying:
             tested, objection = [], "the automatic warp differs by link"
-        shared = {name: getattr(inner.model, name) for name in CPMRegressor().get_params()}
-        tested = refits(CPMRegressor(**shared), [fit.link for fit in tested])
-        note += " It is from CPMs, since the automatic warp differs by link."
+        else:
+            shared = {name: getattr(inner.model, name) for name in CPMRegressor().get_params()}
+            tested = refits(CPMRegressor(**shared), [fit.link for fit in tested])
+            note += " It is from CPMs, since the automatic warp differs by link."
     best = max((fit.log_likelihood_ for fit in tested), default=0.0)
     p = {fit.link: chdtrc(1, 2 * (best - fit.log_likelihood_)) for fit in tested}
     return Table(

@@ -48,8 +48,9 @@ def index(
         raise ValueError("With varying effects rows share no latent scale. Use latent=False.")
     i, j = paired(len(first.shift), len(second.shift))
     if latent or _has_no_atoms(model):
-        se = coefficients.standard_errors(differences(first, second))
+        contrasts = differences(first, second)  # which refuses rows of different strata
         if not roles.scale:
+            se = coefficients.standard_errors(contrasts)
             shift = wald(second.shift[j] - first.shift[i], se, critical)
             slope = model.link.index(shift.estimate)[1]
             return mapped(shift, lambda value: model.link.index(value)[0], slope)

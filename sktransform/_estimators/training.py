@@ -1,6 +1,7 @@
 """The arguments of ``fit``, as one validated sample."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,9 @@ def read_sample(
         X, response, weights, stratum = X[kept], response[kept], weights[kept], stratum[kept]
         groups = None if groups is None else groups[kept]
 
+    sample = Sample(X, roles, response, weights, strata, stratum, groups)
     if groups is not None:
-        _check_clusters(np.count_nonzero(np.bincount(groups)))
+        _check_clusters(sample.n_clusters)
     if roles.strata:
         if len(strata) > MAX_STRATA:
             raise ValueError(
@@ -45,11 +47,11 @@ def read_sample(
         order = sorted(present, key=lambda k: _sort_key(strata[k]))
         renumber = np.zeros(len(strata), np.intp)
         renumber[order] = np.arange(len(order))
-        strata, stratum = [strata[k] for k in order], renumber[stratum]
-    return Sample(X, roles, response, weights, strata, stratum, groups)
+        sample = replace(sample, strata=[strata[k] for k in order], stratum=renumber[stratum])
+    return sample
 
 
-def _check_clusters(count: int | np.intp) -> None:
+def _check_clusters(count: int) -> None:
     if count == 1:
         raise ValueError("clusters has only one value. The sandwich needs many: 30 or more.")
     if count < 10:

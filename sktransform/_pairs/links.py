@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx, log_ndtr, ndtr
+from scipy.special import erfcx
 
 from .._links import LINKS
 from .._numerics.arrays import Array
@@ -48,11 +48,11 @@ def _logit(d: Array) -> PairTerms:
 
 
 def _probit(d: Array) -> PairTerms:
-    near = np.clip(d, -5.0, 20.0)
-    cdf = ndtr(near)
-    f, mills = np.log(cdf), np.exp(LINKS["probit"].logpdf(near)) / cdf  # φ / Φ
+    normal, near = LINKS["probit"], np.clip(d, -5.0, 20.0)
+    cdf = normal.cdf(near)
+    f, mills = np.log(cdf), normal.pdf(near) / cdf  # φ / Φ
     if (far := d < -5).any():  # the precise forms take three times as long
-        f[far], mills[far] = log_ndtr(d[far]), np.sqrt(2 / np.pi) / erfcx(-d[far] / np.sqrt(2))
+        f[far], mills[far] = normal.logcdf(d[far]), np.sqrt(2 / np.pi) / erfcx(-d[far] / np.sqrt(2))
     return f, mills, np.clip(mills * (mills + d), 0.0, 1.0)
 
 

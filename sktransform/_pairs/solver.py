@@ -32,13 +32,15 @@ class _Point(NamedTuple):
 def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool) -> Root:
     """For whitened X and weights that sum to 1. Stop at a Newton decrement below ``tol``."""
 
-    def at(origin: Array, step: Array | float, length: float) -> _Point:
-        coef = origin + length * step
+    def at(coef: Array) -> _Point:
         (value, gradient, information), pull = pairs.objective(coef), penalty @ coef
         return _Point(coef, value - float(coef @ pull) / 2, gradient - pull, information + penalty)
 
+    def along(origin: Array, step: Array, length: float) -> _Point:
+        return at(origin + length * step)
+
     can_diverge = np.isfinite(pairs.link.reach) and not penalty.any()
-    point, previous = at(_start(pairs), 0.0, 0.0), np.inf
+    point, previous = at(_start(pairs)), np.inf
     for n_iter in range(1, max_iter + 1):
         values, vectors = np.linalg.eigh(point.information)
         bread = vectors / np.maximum(np.abs(values), 1e-20) @ vectors.T
@@ -55,7 +57,7 @@ def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool
         # Near a root steps shrink fast. Steps that gain nothing and keep their size never end.
         if can_diverge and decrement < 1e-13 and move > max(1e-2, previous / 2):
             return Root(coef, bread, n_iter, Status.NO_MAXIMUM, step)
-        better = line_search(partial(at, coef, step), point.value, decrement, 1e-12)
+        better = line_search(partial(along, coef, step), point.value, decrement, 1e-12)
         if better is None:
             return Root(coef, bread, n_iter, Status.STALLED, step)
         point, previous = better, move
