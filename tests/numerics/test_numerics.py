@@ -37,6 +37,6 @@ def test_boxes_reproduce_a_function_from_few_points(rng):
         return np.tanh(np.outer(points[:, 0] * np.exp(points[:, 2] - points[:, 1]), [1, 2]))
 
     found, picked = over_points(f, points, 1), over_points(f, points, 1, pick)
-    assert sum(asked) < 2 * len(points) / 4
+    assert sum(asked) < 20_000
     assert_allclose(found, f(points), atol=1e-10)
     assert_allclose(picked, found[np.arange(50_000), pick], atol=1e-14)
