@@ -209,8 +209,8 @@ def shift_test(
     """Test, for each term, that its effect is the same at every y.
 
     That is proportional odds for the logit link, and proportional hazards for cloglog. It is a
-    score test of a steady trend in the effect along h(y), with an empirical variance. A small p
-    suggests ``varying``, ``scale`` or ``strata`` for the column, or another link.
+    score test of a steady trend in the effect along h(y). A small p suggests
+    ``varying``, ``scale`` or ``strata`` for the column, or another link.
 
     Parameters
     ----------

@@ -90,6 +90,15 @@ def test_shift_test_is_calibrated_with_a_threshold_for_every_row(rng):
     assert_allclose(np.mean(statistics), 1, atol=0.17)  # three standard errors
 
 
+def test_shift_test_keeps_its_level_for_a_rare_level_and_many_columns(rng):
+    p = []
+    for _ in range(150):
+        x = np.c_[np.arange(150) < 6, rng.normal(size=(150, 15))]
+        y = x[:, 1] + rng.normal(size=150)
+        p.append(diagnostics.shift_test(CPMRegressor("probit").fit(x, y), x, y)["p"][[0, -1]])
+    assert (np.mean(np.less(p, 0.05), axis=0) < 0.1).all()
+
+
 def test_shift_test_on_three_levels_agrees_with_the_likelihood_ratio(rng):
     x = rng.normal(size=(20_000, 1))
     y = np.digitize(x[:, 0] + np.exp(0.04 * x[:, 0]) * rng.logistic(size=20_000), [-1, 1])

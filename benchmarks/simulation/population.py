@@ -43,6 +43,10 @@ def binary_and_normal(rng, n, dependence=0.0):
     return np.c_[x, rng.normal(dependence * x)]
 
 
+def ten_rows_and_normal(rng, n):
+    return np.c_[np.arange(n) < 10, rng.normal(size=n)]
+
+
 def binary_and_six(rng, n):
     x, (z1, z2, z3) = binary(rng, n)[:, 0], rng.normal(size=(3, n))
     z4 = rng.normal(x)

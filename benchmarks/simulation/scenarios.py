@@ -8,7 +8,15 @@ from scipy import special, stats
 from . import measures as m
 from . import outcomes as o
 from .population import Population as P
-from .population import binary, binary_and_normal, binary_and_six, normal, three_in_ten, uniform
+from .population import (
+    binary,
+    binary_and_normal,
+    binary_and_six,
+    normal,
+    ten_rows_and_normal,
+    three_in_ten,
+    uniform,
+)
 from .run import Scenario
 
 LOGISTIC = stats.logistic(scale=3**0.5 / np.pi)  # of variance 1
@@ -125,6 +133,7 @@ TABLE = {
     ("five levels",             [500],    5000,   TWO(H=TIED["5 levels"]), BOTH, (m.shift_test,)),
     ("right-censored",          [500],    5000,   TWO(observe=o.right_censored), BOTH,
                                 (m.shift_test,)),
+    ("n = 100, x1 set in ten",  [100],    5000,   P(ten_rows_and_normal), BOTH, (m.shift_test,)),
   ],
   "paper": [
     ("primary",                 SIZES,    10_000, P(), FOUR, WITH_TAILS),
