@@ -32,9 +32,8 @@ def one_sample(rng, n, effect, shape):
     wald = model.summary()
     found["MLT Wald covers"] = wald["low"][0] < effect < wald["high"][0]
     found["profile rejects"] = table["p"][1] < 0.05
-    for roles in ["varying"], ["varying", "scale"]:
-        tests = anova(MLTRegressor("probit", **dict.fromkeys(roles, 1)).fit(X, y)).to_frame()
-        found[f"anova rejects, {' and '.join(roles)}"] = tests.p["x1"] < 0.05
+    tests = anova(MLTRegressor("probit", varying=1).fit(X, y)).to_frame()
+    found["anova rejects, varying"] = tests.p["x1"] < 0.05
     found["AIC keeps x1"] = table.aic < MLTRegressor("probit").fit(X[:, :1], y).summary().aic
     return found
 

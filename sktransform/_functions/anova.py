@@ -75,7 +75,7 @@ def anova(fitted: Any) -> Table:
 
 def _notes(inners: list[Unwrapped], lineage: Lineage, names: list[str]) -> list[str]:
     """How to read the rows."""
-    kind, roles = inners[0].model._coefficients.kind, inners[0].model._terms.roles
+    kind = inners[0].model._coefficients.kind
     notes = ["A column's first row tests all its terms together."]
     if any(name.endswith(", main effect") for name in names):
         notes.append("A main effect holds where what it interacts with is 0 or at its first level.")
@@ -83,11 +83,6 @@ def _notes(inners: list[Unwrapped], lineage: Lineage, names: list[str]) -> list[
         notes.append(f"Pooled over {len(inners)} imputations: p is that of statistic / df in F.")
     elif kind.corrected:
         notes.append("p is that of Hotelling's T², which allows for the number of clusters.")
-    if set(roles.varying) & set(roles.scale):
-        notes.append(
-            "A varying effect nearly repeats the same column's scale, so Wald tests of a column "
-            "with both reject too often. Use likelihood_ratio_test, or one role."
-        )
     if lineage.blends:
         notes.append(
             f"No raw column's row includes {', '.join(lineage.blends[:10])}, which the pipeline "

@@ -40,13 +40,12 @@ def row(table, name):
 
 
 def test_a_column_is_tested_in_all_its_roles(Model):
-    model = Model(formula="age * age_group", varying="age", scale=["age", "dose"])
+    model = Model(formula="age * age_group", varying="age", scale=["age_group", "dose"])
     table = anova(model.fit(X, DATA.y_ordinal))
     df = dict(zip(table.names, table["df"], strict=True))
-    assert_allclose(df["age"], 1 + 2 + 1 + df["age, varying"])
-    assert (df["age, scale"], df["dose"], df["age_group"]) == (1, 1, 4)
-    assert "with both reject too often" in str(table)
-    assert_allclose(df["(all)"], df["age"] + 3)
+    assert_allclose(df["age"], 1 + 2 + df["age, varying"])
+    assert (df["age_group, scale"], df["dose"], df["age_group"]) == (2, 1, 6)
+    assert_allclose(df["(all)"], df["age"] + 5)
     for name in "age", "dose", "age_group", "age:age_group":
         assert_allclose(wald_test(model, name), row(table, name))
     assert_allclose(wald_test(model, "age_group : age"), row(table, "age, interactions"))

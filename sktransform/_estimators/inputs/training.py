@@ -17,6 +17,7 @@ from ..._data.weights import check_counts, counted_rows
 from ..._numerics.arrays import Array
 from ..._numerics.sparse import dense
 from .features import learn_features
+from .repeated_scale import check_scale_apart
 from .strata import with_strata
 
 #: With fewer clusters, even the corrected sandwich is unreliable.
@@ -36,6 +37,7 @@ def read_sample(
         matrix, response, weights = matrix[kept, :], response[kept], weights[kept]
     stratum = np.zeros(len(weights), np.uint8)
     sample = Sample(matrix, terms.roles, response, weights, [None], stratum, groups, weight_type)
+    check_scale_apart(sample, terms.coef_names)
 
     if terms.group is not None:
         column = read_columns(X)[terms.group]
