@@ -46,16 +46,16 @@ class Sample(PlainData):
         response, weights = self.response[np.arange(X.shape[0])], self.weights.copy()
         return replace(self, X=X, roles=roles, response=response, weights=weights, clusters=None)
 
+    def outcomes(self) -> Array:
+        """The ends, the entry, the weight and the stratum of each row, with the row last."""
+        y = self.response
+        entry = np.full(len(y), -np.inf) if y.entry is None else y.entry
+        return np.stack([y.lower, y.upper, entry, self.weights, self.stratum])
+
     def same_outcome(self, other: "Sample") -> bool:
-        """Whether both have the same responses, weights and strata, in any order of rows."""
-
-        def table(sample: Sample) -> Array:
-            y = sample.response
-            entry = np.full(len(y), -np.inf) if y.entry is None else y.entry
-            columns = y.lower, y.upper, entry, sample.weights, sample.stratum
-            return np.stack(columns)[:, np.lexsort(columns)]
-
-        return np.array_equal(table(self), table(other))
+        """Whether both have the same ``outcomes``, in any order of rows."""
+        ours, theirs = self.outcomes(), other.outcomes()
+        return np.array_equal(ours[:, np.lexsort(ours)], theirs[:, np.lexsort(theirs)])
 
     @property
     def n_clusters(self) -> int:

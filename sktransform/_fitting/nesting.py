@@ -1,7 +1,6 @@
 """What a likelihood-ratio test compares, where h was adapted to each of two nested fits.
 
-Their likelihoods are comparable only under the same warp. Otherwise those of their CPMs are,
-though under a strong signal a CPM's test rejects too often.
+Their likelihoods are comparable only under the same warp. Otherwise those of their CPMs are.
 """
 
 from dataclasses import dataclass
@@ -29,8 +28,11 @@ class Adapted:
     #: The effective number of parameters by which h varies with x.
     n_varying: float = 0.0
 
+    def shares_warps(self, other: "Adapted") -> bool:
+        return self.plain_warps is not None and self.plain_warps == other.plain_warps
+
     def gain_over(self, other: "Adapted") -> float:
-        if self.plain_warps is not None and self.plain_warps == other.plain_warps:
+        if self.shares_warps(other):
             return self.own_log_likelihood - other.own_log_likelihood
         return self.rank_log_likelihood - other.rank_log_likelihood
 

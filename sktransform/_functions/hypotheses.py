@@ -11,7 +11,9 @@ from .._data.sample import Sample
 from .._estimators.linear import LinearModel
 from .._estimators.regressor import TransformationRegressor
 from .._estimators.unwrap import Unwrapped, unwrap
+from .._inference.containment import lacking
 from .._inference.estimate import ChiSquareTest
+from .._inference.leverage import corrected
 from .._inference.parameters import Parameters
 from .._inference.random_effects import BoundaryTest
 from .._numerics.arrays import Array
@@ -105,12 +107,15 @@ def _check_estimated(rows: Array, estimated: Array, names: Array) -> None:
 def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
     """Test a fit against a larger one that contains it, on the same rows and with the same link.
 
-    That the smaller model is a special case of the larger is for you to ensure. A fit that did
-    not converge is refused. So are penalised fits and fits with the sandwich covariance: use
-    ``wald_test`` for them. Default MLTs that differ in their warps are compared by the
-    likelihoods of their CPMs. Their ``varying`` columns are penalised, and count for an effective
-    number of degrees of freedom. If the larger fit has more random effects, the p-value allows
-    for their variances being on the boundary.
+    The larger fit's columns must make up the smaller's, as a spline makes up a linear term. A fit
+    that did not converge is refused. So are penalised fits and fits with the sandwich covariance:
+    use ``wald_test`` for them.
+
+    Where the smaller fit all but determines y, or has very few rows, a CPM's p-value has Bartlett's
+    correction. Default MLTs that differ in their warps are compared by the likelihoods of their
+    CPMs. Their ``varying`` columns are penalised, and count for an effective number of degrees of
+    freedom. If the larger fit has more random effects, the p-value allows for their variances
+    being on the boundary.
 
     Parameters
     ----------
@@ -130,8 +135,9 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
     >>> likelihood_ratio_test(CPMRegressor().fit(X[:, :4], y), CPMRegressor().fit(X, y)).df
     6
     """
-    models = [unwrap(fitted, TransformationRegressor).model for fitted in (reduced, full)]
-    small, large = (model._report for model in models)
+    inners = [unwrap(fitted, TransformationRegressor) for fitted in (reduced, full)]
+    small, large = (inner.model._report for inner in inners)
+    roles = [inner.model._terms.roles for inner in inners]
     for report in small, large:
         report.kind.check()
         if report.problem:
@@ -152,8 +158,15 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
             f"The fits are not nested: the second has {df:g} more parameters, and a log-likelihood "
             f"{gain:.3g} higher. Pass the reduced fit first."
         )
-    test = BoundaryTest if _gains_effects(small.null_sample, large.null_sample) else ChiSquareTest
-    return test.of(max(2 * gain, 0.0), df)
+    lack = lacking(small.sample(roles[0]), large.sample(roles[1]), list(inners[0].names()))
+    if lack or small.n_shape > large.n_shape:
+        raise ValueError(
+            f"The fits are not nested: nothing in the second stands for {lack or 'the order'} of "
+            "the first. Add it, or compare the fits by their AIC or their cross-validated score."
+        )
+    kind = BoundaryTest if _gains_effects(small.null_sample, large.null_sample) else ChiSquareTest
+    test, cpm = kind.of(max(2 * gain, 0.0), df), small.compared_cpm(roles[0], large)
+    return test if cpm is None else corrected(test, cpm)
 
 
 def _gains_effects(small: Sample, large: Sample) -> bool:

@@ -56,6 +56,8 @@ class Report:
     adapted: Adapted | None
     head_start: float
     n_parameters: float
+    #: Those of them that are the order of a fixed warp's polynomial.
+    n_shape: int
     #: What AIC counts besides.
     n_baseline: float
     #: The share of the varying columns' slopes that the roughness penalty leaves free.
@@ -97,6 +99,7 @@ class Report:
             adapted=adapted,
             head_start=result.head_start,
             n_parameters=result.n_parameters - (0 if adapted else redundant),
+            n_shape=0 if adapted else sum(design.n_shape for design in designs),
             n_baseline=baseline_parameters(result),
             free_share=adapted.n_varying / n_slopes if adapted and n_slopes else 1.0,
             problem=result.failure.describe(names) if result.failure else None,
@@ -154,13 +157,25 @@ class Report:
         table = self.spread.table(self.settings.link, critical, refit, profiled)
         return measures._replace(random=table, random_test=self.spread.test if refit else None)
 
-    def _again(self, roles: Roles) -> Fit:
+    def sample(self, roles: Roles) -> Sample:
+        """The training data, which only a fit with a likelihood ratio keeps."""
         if self.matrix is None:
             raise ValueError(
                 f'A profile likelihood is not valid, since {self.objection}. Use method="wald".'
             )
-        sample = replace(self.null_sample, X=self.matrix, roles=roles)
-        return fit(replace(self.settings, verbose=False), sample)
+        return replace(self.null_sample, X=self.matrix, roles=roles)
+
+    def _again(self, roles: Roles) -> Fit:
+        return fit(replace(self.settings, verbose=False), self.sample(roles))
+
+    def compared_cpm(self, roles: Roles, larger: "Report") -> Fit | None:
+        """This fit's CPM, if ``larger`` gains over it by the likelihood of ranks alone."""
+        by_ranks = self.settings.basis == Steps()
+        if self.adapted and larger.adapted:
+            by_ranks = not (self.adapted.shares_warps(larger.adapted) or larger.adapted.n_varying)
+        if not by_ranks or larger.spread:
+            return None
+        return fit(replace(self.settings, basis=Steps(), verbose=False), self.sample(roles))
 
     def _profile(self, predictor: LinearPredictor, rows: Array, critical: float) -> Profile:
         """Of β and γ, where the mask ``rows`` is true."""

@@ -1,0 +1,87 @@
+"""Whether the columns of one linear model can do all that those of another can."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._data.groups import members
+from .._data.sample import Sample
+from .._numerics.arrays import Array
+from .._predictors.whitening import center, whiten
+
+#: A column is made of others if less than this share of its spread is left over. That allows for
+#: float32, while a spline with other knots leaves about a hundredth.
+LEFT_OVER = 1e-4
+
+
+class _Columns(NamedTuple):
+    """Those of one role, in an order of the rows that both models share."""
+
+    shift: Array
+    varying: Array
+    scale: Array
+    offset: Array
+
+    @classmethod
+    def of(cls, sample: Sample, rows: Array) -> "_Columns":
+        roles = sample.roles
+        shift, varying, scale, offset = (
+            sample.X[np.ix_(rows, np.array(own, np.intp))]
+            for own in (roles.free, roles.varying, roles.scale, roles.offset)
+        )
+        return cls(shift, varying, scale, offset.sum(axis=1, keepdims=True))
+
+
+def lacking(small: Sample, large: Sample, names: Sequence[str]) -> str | None:
+    """What ``small``, whose columns have these names, can be seen to have beyond ``large``.
+
+    Both have the same outcomes, in any order. Rows with equal outcomes may have changed places, so
+    each run of them is compared by its mean.
+    """
+    outcomes, others = small.outcomes(), large.outcomes()
+    rows = own_rows = np.arange(outcomes.shape[1])
+    if not np.array_equal(outcomes, others):
+        own_rows, rows = np.lexsort(outcomes), np.lexsort(others)
+    reduced, full = _Columns.of(small, own_rows), _Columns.of(large, rows)
+    starts = np.r_[True, (outcomes[:, own_rows[1:]] != outcomes[:, own_rows[:-1]]).any(axis=0)]
+    run = np.cumsum(starts) - 1
+    sizes = np.bincount(run).astype(float)
+    means = sparse.csr_array((1 / sizes[run], (run, np.arange(len(run)))))
+    strata = members(small.stratum[own_rows][starts])
+
+    def outside(columns: Array, span: Array, unit: Array | None = None) -> Array:
+        """Whether each column is more than a sum of those of ``span`` and a stratum's constant.
+
+        What is left over is measured against the spread of ``unit``, by default its own.
+        """
+        unit = columns if unit is None else unit
+        X = means @ np.c_[span, columns]
+        level, count = np.abs(X).max(axis=0), span.shape[1]
+        for own in strata:
+            X[own] -= center(X[own], sizes[own])  # on a copy
+        # A column that is constant but for rounding has nothing to leave over.
+        spread = np.maximum(unit.std(axis=0), LEFT_OVER * np.abs(unit).max(axis=0))
+        white = X[:, :count] @ whiten(X[:, :count], level[:count], sizes, np.arange(count)).basis
+        root = np.sqrt(sizes / sizes.sum())[:, None]
+        basis, rest = np.linalg.qr(root * white)[0], root * X[:, count:]
+        return np.linalg.norm(rest - basis @ (basis.T @ rest), axis=0) > LEFT_OVER * spread
+
+    scales = outside(reduced.scale, full.scale)
+    for j in np.flatnonzero(scales):
+        # A factor's varying effect holds its scale, if it also interacts with every shift.
+        column = reduced.scale[:, [j]]
+        spreads = np.c_[column, column * reduced.scale, column * reduced.varying]
+        shifts = column * np.c_[reduced.shift, reduced.offset]
+        scales[j] = outside(spreads, full.varying).any() or outside(shifts, full.shift).any()
+    for what, positions, lacks in (
+        ("the shift by", small.roles.free, outside(reduced.shift, full.shift)),
+        ("the varying effect by", small.roles.varying, outside(reduced.varying, full.varying)),
+        ("the scale by", small.roles.scale, scales),
+    ):
+        if lacks.any():
+            return f"{what} {names[positions[lacks.argmax()]]!r}"
+    # The larger model's offset has the coefficient 1, so only the difference is left to its shifts.
+    differs = outside(reduced.offset - full.offset, full.shift, reduced.offset + full.offset)
+    return "the offset" if differs.any() else None
