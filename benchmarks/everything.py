@@ -1,238 +1,156 @@
-"""Every public call over links, outcomes, options, sizes and containers, the worst cases first.
+"""Every public call over links, outcomes, options, sizes and containers. Exits with 1 on a miss.
 
-    python -m benchmarks.everything [rows ...]
+    python -m benchmarks.everything
+    python -m benchmarks.everything 100000x2 1000000x2 --cases "plain|entry" --limit 600
 
-Each case changes one thing from a plain logit fit to an array. Every call is timed on all the rows
-of the fit, with whatever it has to set up, and then on one row. Fresh memory can make one timing
-several times too long, so a case that comes near a target is run twice more, and the best counts.
+Every call is timed on all the rows of the fit, with whatever it has to set up, and then on one row.
+It is held to the same call under the logit link, and to linear growth from the size before. Fresh
+memory can make one timing several times too long, so a call that comes near a target is timed
+up to twice more, after a new fit, and the best counts.
 """
 
-import sys
+import argparse
+import re
+import resource
+import signal
+import time
 import timeit
-from copy import copy
+import warnings
+from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
-import pandas as pd
-from scipy import sparse
+from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 
-from sktransform import (
-    BoostedRegressor,
-    CalibratedRegressorCV,
-    CPMRegressor,
-    MLTRegressor,
-    ProbabilisticIndexModel,
-    anova,
-    censored,
-    compact,
-    contrast,
-    cross_val_distribution,
-    diagnostics,
-    effects,
-    interval_censored,
-    metrics,
-    pool,
-    probabilistic_index,
-    regularization_path,
-    wald_test,
-)
+from sktransform import CPMRegressor, MLTRegressor
 
+from .every_call import calls_on_rows, calls_on_the_fit
+from .every_case import LINKS, cases
 from .timing import Targets, duration, seconds
 
-LINKS = ["probit", "cloglog", "loglog", "cauchit"]
+SIZES = ["10000x2", "100000x2", "1000x200", "10000x200"]
+#: A call may take this many times its baseline, and is timed again from the second figure on.
+TARGET, DOUBTFUL = 3, 2.5
+#: Fewer seconds than these are too uncertain for a baseline of growth, and to compare with logit.
+LEAST_TO_GROW, LEAST_TO_COMPARE = 0.002, 0.01
 
 
-def cases(n, p):
-    """(name, model, X, y, arguments of fit)"""
-    rng = np.random.default_rng([n, p])
-    X = rng.normal(size=(n, p))
-    z = X @ np.full(p, p**-0.5) + rng.logistic(size=n)
-    y, end, reach = np.exp(z / 3), np.exp(rng.normal(0.3, 0.6, n)), rng.random((2, n))
-    labels = pd.cut(z, [-np.inf, -1, 0, 1, np.inf])
-    outcomes = {
-        "half zero": np.maximum(z, 0),
-        "labels": labels,
-        "left-censored": censored(np.maximum(y, 0.7), left=y < 0.7),
-        "right-censored": censored(np.minimum(y, end), event=y < end),
-        "intervals": interval_censored(z - reach[0], z + reach[1]),
-        "entry": censored(np.minimum(y, end), event=y < end, entry=np.minimum(y, end) * reach[0]),
-    }
-    frame = pd.DataFrame(X).add_prefix("x")
-    text = frame.assign(x1=np.array(list("abcde"))[np.arange(n) % 5])
-    grouped = frame.assign(group=np.arange(n) // 10)
-    shared = np.exp((z + rng.normal(size=n)[grouped.group]) / 3)
-    for Model in CPMRegressor, MLTRegressor:
-        yield "plain", Model(), X, y, {}
-        yield from ((link, Model(link), X, y, {}) for link in LINKS)
-        yield from ((name, Model(), X, outcome, {}) for name, outcome in outcomes.items())
-        yield "data frame", Model(), frame, y, {}
-        yield "text", Model(), text, y, {}
-        yield "formula", Model(formula=". - x0 + rcs(x0, 4) * x1"), text, y, {}
-        yield "strong signal", Model(), X, 1000 * X[:, 0] + z, {}
-        yield "random", Model(random="group"), grouped, shared, {}
-        yield "lasso", Model(alpha=0.01, l1_ratio=0.9), X, y, {}
-        yield "sparse lasso", Model(alpha=0.01, l1_ratio=0.9), sparse.csr_array(X), y, {}
-        yield "auto alpha", Model(alpha="auto"), X, y, {}
-        yield "sparse", Model(), sparse.csr_array(X), y, {}
-        yield "weights", Model(), X, y, {"sample_weight": 0.5 + reach[0]}
-        yield "clusters", Model(), X, y, {"clusters": np.arange(n) // 4}
-        yield "alpha", Model(alpha=0.01), X, y, {}
-        yield "strata", Model(strata=0), np.c_[np.arange(n) % 4, X[:, 1:]], y, {}
-        yield "scale", Model(scale=0), X, y, {}
-        yield "offset", Model(offset=0), X, y, {}
-        yield "varying", Model(varying=0), X, y, {}
-    for name, table in ("plain", X), ("text", text), ("sparse", sparse.csr_array(X)):
-        yield name, BoostedRegressor(random_state=0), table, y, {}
-    yield "plain", CalibratedRegressorCV(LinearRegression()), X, y, {}
-    yield from ((w, MLTRegressor(warp=w), X, y, {}) for w in ("identity", "log"))
-    yield from ((k, ProbabilisticIndexModel(k), X, y, {}) for k in ("probit", "identity"))
-    yield "plain", ProbabilisticIndexModel(), X, y, {}
+def time_is_up(*_):
+    raise TimeoutError("stopped at --limit")
 
 
-def has_limits(model):
-    return hasattr(model, "coef_se_")
+@dataclass
+class Clock:
+    """It stops a call after ``limit`` seconds, and notes those that fail."""
+
+    timer: object
+    limit: int
+    failures: list = field(default_factory=list)
+
+    def times(self, title, calls, only=None, repeats=1):
+        """Seconds by the call's name. A failure of the fit ends the case."""
+        found = {}
+        for name, call in calls:
+            if only is not None and name not in only:
+                continue
+            signal.alarm(self.limit)
+            try:
+                found[name] = min(timeit.repeat(call, timer=self.timer, number=1, repeat=repeats))
+            except (MemoryError, TimeoutError) as error:
+                self.failures.append(f"{title}, {name}")
+                print(f"| {title}, {name} | **{error!r}** | | | | |", flush=True)
+                if name == "fit":
+                    break
+            finally:
+                signal.alarm(0)
+        return found
 
 
-def calls_on_the_fit(case, model, X, y, options):
-    yield "fit", lambda: model.fit(X, y, **options)
-    yield "compact", lambda: compact(model)
-    regressor = not isinstance(model, ProbabilisticIndexModel)
-    if case in ("plain", "text") and regressor and has_limits(model):
-        yield "cross_val_distribution", lambda: cross_val_distribution(model, X, y)
-    if "lasso" in case:
-        yield "regularization_path", lambda: regularization_path(model, X, y, 20)
-    if isinstance(model, BoostedRegressor):
-        yield "contributions of 1,000 rows", lambda: model.contributions(X[:1000])
-    if not has_limits(model):
-        return
-    yield "summary", model.summary
-    yield "wald_test", lambda: wald_test(model, 1)
-    yield "anova", lambda: anova(model)
-    yield "effects", lambda: effects(model, X)
-    yield "pool", lambda: pool([copy(model) for _ in range(5)])
-    if regressor and case != "random":
-        yield "shift_test", lambda: diagnostics.shift_test(model, X, y, **options)
-        weights = options.get("sample_weight")
-        yield "score_residuals", lambda: diagnostics.score_residuals(model, X, y, weights)
-    if case in ("plain", "right-censored", "entry") and regressor and X.shape[1] < 10:
-        yield "profile limits", lambda: model.summary(method="profile")
+class Case:
+    """One model on one size of data, with the best time of each call on all rows."""
+
+    def __init__(self, clock, size, name, model, *data):
+        self.clock, self.name, self.model, self.data = clock, name, model, data
+        self.title = f"{type(model).__name__}, {name}, {size}"
+        self.times, self.on_one = {}, {}
+
+    def run(self, only=None):
+        """With a new fit, so that no call finds its own work left from the last time."""
+        model, (X, y, options) = clone(self.model), self.data
+        timed = partial(self.clock.times, self.title, only=only and {"fit", *only})
+        if not (new := timed(calls_on_the_fit(self.name, model, X, y, options))):
+            return
+        new |= timed(calls_on_rows(self.name, model, X, y))
+        self.times |= {call: min(t, self.times.get(call, t)) for call, t in new.items()}
+        if only is None:
+            self.on_one = timed(calls_on_rows(self.name, model, X[:1], y[:1]), repeats=2)
+
+    def ratios(self, plain, if_linear):
+        """By (call, baseline), the call's time over the baseline's."""
+        found = {}
+        for call, elapsed in self.times.items():
+            if call in if_linear:
+                found[call, "linear growth"] = elapsed / if_linear[call]
+            if self.name in LINKS and elapsed > LEAST_TO_COMPARE and call in plain.times:
+                found[call, "logit"] = elapsed / plain.times[call]
+        return found
+
+    def settled_ratios(self, plain, if_linear):
+        """After timing again the doubtful calls, and those under logit that they are held to."""
+        for _ in range(2):
+            doubtful = [key for key, r in self.ratios(plain, if_linear).items() if r > DOUBTFUL]
+            if doubtful:
+                self.run({call for call, _ in doubtful})
+            if held := {call for call, baseline in doubtful if baseline == "logit"}:
+                plain.run(held)
+        return self.ratios(plain, if_linear)
+
+    def row(self):
+        def slowest(times):
+            calls = sorted(times.keys() - {"fit"}, key=times.get, reverse=True)[:2]
+            return "; ".join(f"{call} {duration(times[call])}" for call in calls)
+
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        cells = duration(self.times["fit"]), slowest(self.times), slowest(self.on_one)
+        total = duration(sum(self.times.values()))
+        return f"| {self.title} | {total} | {' | '.join(cells)} | {peak:.1f} GB |"
 
 
-def calls_on_rows(case, model, rows, outcome):
-    if len(outcome) > 1 or not isinstance(model, ProbabilisticIndexModel):
-        yield "score", lambda: model.score(rows, outcome)
-    if has_limits(model):
-        yield "contrast", lambda: contrast(model, rows, rows)
-        yield "probabilistic_index", lambda: probabilistic_index(model, rows[:1], rows)
-    if not (isinstance(model, MLTRegressor) and model.link == "cauchit"):
-        yield "predict", lambda: model.predict(rows)
-    if isinstance(model, ProbabilisticIndexModel):
-        return
-    dist = model.predict_distribution(rows)
-    value, numbers = dist[0].median(), not isinstance(outcome, pd.Categorical)
-    yield "predict_interval", lambda: model.predict_interval(rows)
-    if hasattr(model, "transformation"):
-        yield "transformation", lambda: model.transformation(value, rows)
-    yield "residuals", lambda: diagnostics.probability_scale_residuals(outcome, dist)
-    if len(outcome) > 1:
-        yield "concordance", lambda: metrics.concordance(outcome, dist)
-    if not numbers or outcome.dtype.names is None:
-        yield "crps", lambda: metrics.crps(outcome, dist)
-    if case == "right-censored" and len(outcome) > 1:
-        yield "brier_score", lambda: metrics.brier_score(outcome, dist, at=1.0)
-        yield "restricted crps", lambda: metrics.crps(outcome, dist, upper=1.0)
-    yield from calls_on_distribution(dist, value, numbers, has_limits(model))
-    if has_limits(model) and len(outcome) > 1:
-        yield from marginal_calls(model, rows, value, numbers)
+def chosen_cases(n, p, pattern):
+    """Those whose model and name match, and the plain ones that other links are held to."""
+    every = {f"{type(case[1]).__name__}, {case[0]}": case for case in cases(n, p)}
+    chosen = {title for title in every if re.search(pattern, title)}
+    chosen |= {title.split()[0] + " plain" for title in chosen if every[title][0] in LINKS}
+    return {title: case for title, case in every.items() if title in chosen}
 
 
-def calls_on_distribution(dist, value, numbers, limits):
-    methods = {name: [value] for name in ("cdf", "pmf", "hazard", "cumulative_hazard")}
-    methods |= {"rvs": [], "isf": [0.1]} | ({"mean": [], "std": []} if numbers else {})
-    if limits:
-        methods |= {"cdf_ci": [value], "hazard_ci": [value], "ppf_ci": [0.5]}
-        methods |= {"mean_ci": []} if numbers else {}
-    for name, arguments in methods.items():
-        yield name, lambda name=name, arguments=arguments: getattr(dist, name)(*arguments)
-    yield "median of the average", lambda: dist.average().median()
-    if numbers:
-        yield "restricted mean", lambda: dist.mean(upper=value)
-        early = dist.median().min()
-        yield "median given survival", lambda: dist.given(above=early).median()
-        yield "mean given survival", lambda: dist.given(above=early).mean()
-
-
-def marginal_calls(model, rows, value, numbers):
-    marginal = partial(contrast, model, rows, rows, average=True)
-    yield "marginal risk", partial(marginal, of="sf", at=value)
-    yield "marginal index", lambda: probabilistic_index(model, rows, rows, average=True)
-    if numbers:
-        yield "marginal median", partial(marginal, of="quantile", at=0.5)
-        yield "marginal mean", partial(marginal, of="mean")
-
-
-def measure(n, p, only=None):
-    """Seconds by (model, case, call), on all rows and on one. ``only`` holds (model, case)."""
-    on_all, on_one = {}, {}
-    for case, model, X, y, options in cases(n, p):
-        if only is not None and (type(model).__name__, case) not in only:
-            continue
-        for times, calls, repeats in [
-            (on_all, calls_on_the_fit(case, model, X, y, options), 1),
-            (on_all, calls_on_rows(case, model, X, y), 1),
-            (on_one, calls_on_rows(case, model, X[:1], y[:1]), 2),
-        ]:
-            for name, call in calls:
-                key = type(model).__name__, case, name
-                times[key] = min(timeit.repeat(call, number=1, repeat=repeats))
-    return on_all, on_one
-
-
-def ratios(times, if_linear):
-    """By (key, baseline), each call's time over the baseline's. The quickest are left out."""
-    growth = {(key, "linear growth"): times[key] / expected for key, expected in if_linear.items()}
-    return growth | {
-        ((model, case, call), "logit"): elapsed / times[model, "plain", call]
-        for (model, case, call), elapsed in times.items()
-        if case in LINKS and elapsed > 0.01
-    }
-
-
-def settle(n, p, times, if_linear):
-    """Time again the cases that come near a target, and the plain ones that they are held to."""
-    doubtful = {key[:2] for (key, _), ratio in ratios(times, if_linear).items() if ratio > 2.5}
-    doubtful |= {(model, "plain") for model, _ in doubtful} | {("CPMRegressor", "plain")}
-    for _ in range(2):
-        again = measure(n, p, doubtful)[0]
-        times = times | {key: min(elapsed, times[key]) for key, elapsed in again.items()}
-    return times
-
-
-def worst_first(sizes):
-    """Print the slowest calls of each size, and return all ratios by their baseline."""
-    measure(100, 2)  # imports and caches
-    costs, single, against = [], [], {"linear growth": [], "logit": []}
-    for p in 2, 200:
-        per_row = {}
-        for n in (n for n in sizes if 2 * p < n and n * p <= 2e7):
-            print(size := f"{n:,} × {p}", file=sys.stderr)
-            (times, on_one), if_linear = measure(n, p), {k: n * t for k, t in per_row.items()}
-            times = settle(n, p, times, if_linear)
-            for (key, baseline), ratio in ratios(times, if_linear).items():
-                against[baseline].append((ratio, f"{', '.join(key)}, {size}", times[key]))
-            base = times["CPMRegressor", "plain", "fit"]
-            for key in sorted(times, key=times.get)[-2:]:
-                costs.append((times[key] / base, f"{', '.join(key)}, {size}", times[key]))
-            key = max(on_one, key=on_one.get)
-            single.append((on_one[key] / base, f"{', '.join(key)}, one row, {size}", on_one[key]))
-            per_row = {key: elapsed / n for key, elapsed in times.items() if elapsed > 0.002}
-    print("| work | time | cost in plain CPM fits |\n| --- | --- | --- |")
-    for figure, work, elapsed in sorted(costs, reverse=True) + sorted(single, reverse=True):
-        print(f"| {work} | {duration(elapsed)} | {figure:.3g} |")
-    print()
-    return against
+def measure(sizes, pattern, clock):
+    """Print each case as it ends. Return the slowest calls, and all ratios by their baseline."""
+    print("| case | all calls | fit | slowest | on one row | peak so far |\n" + "| --- " * 6 + "|")
+    slowest, per_row, against = [], {}, {"linear growth": [], "logit": []}
+    for n, p in sizes:
+        plain, on_all, on_one = {}, [], []
+        for title, arguments in chosen_cases(n, p, pattern).items():
+            case = Case(clock, f"{n:,} × {p}", *arguments)
+            case.run()
+            if not case.times:
+                continue
+            if case.name == "plain":
+                plain[type(case.model)] = case
+            if_linear = {call: n * t for call, t in per_row.get((title, p), {}).items()}
+            ratios = case.settled_ratios(plain.get(type(case.model)), if_linear)
+            print(case.row(), flush=True)
+            for (call, baseline), ratio in ratios.items():
+                against[baseline].append((ratio, f"{case.title}, {call}", case.times[call]))
+                if ratio > TARGET:
+                    work = f"{call} {duration(case.times[call])}"
+                    print(f"| | | | **{work}, {ratio:.1f}× {baseline}** | | |", flush=True)
+            per_row[title, p] = {c: t / n for c, t in case.times.items() if t > LEAST_TO_GROW}
+            on_all += [(t, f"{case.title}, {call}") for call, t in case.times.items()]
+            on_one += [(t, f"{case.title}, {call}, one row") for call, t in case.on_one.items()]
+        slowest += sorted(on_all, reverse=True)[:10] + sorted(on_one, reverse=True)[:3]
+    return slowest, against
 
 
 def latency(targets):
@@ -252,11 +170,42 @@ def latency(targets):
     targets.faster("a search on 100,000 × 10, `n_jobs=2`", two, "one job", one, 1)
 
 
+def read_options():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("sizes", nargs="*", default=SIZES, help=f"by default {' '.join(SIZES)}")
+    parser.add_argument(
+        "--cases", default="", help='a pattern for titles like "CPMRegressor, text"'
+    )
+    parser.add_argument("--limit", type=int, default=120, help="seconds after which a call fails")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
+    return parser.parse_args()
+
+
+def main():
+    options = read_options()
+    warnings.filterwarnings("ignore", "Rows of the training|No row that is at|Too many columns")
+    signal.signal(signal.SIGALRM, time_is_up)
+    clock = Clock(time.process_time if options.cpu else time.perf_counter, options.limit)
+    for arguments in chosen_cases(100, 2, "plain|formula|polars").values():
+        Case(clock, "to fill imports and caches", *arguments).run()
+    sizes = [tuple(map(int, size.split("x"))) for size in options.sizes]
+    slowest, against = measure(sizes, options.cases, clock)
+
+    print("\n| the slowest of each size | time |\n| --- | --- |")
+    print(*(f"| {work} | {duration(elapsed)} |" for elapsed, work in slowest), "", sep="\n")
+    targets = Targets()
+    for baseline, rows in against.items():
+        for rank, (ratio, work, elapsed) in enumerate(sorted(rows, reverse=True)):
+            if rank < 3 or ratio > TARGET:
+                targets.row(work, duration(elapsed), baseline, ratio, "≤", TARGET, "× the time")
+    failed = "; ".join(clock.failures)
+    targets.row("calls out of time or memory", failed, "", len(clock.failures), "≤", 0, "")
+    if not options.cases:
+        latency(targets)
+    targets.finish()
+
+
 if __name__ == "__main__":
-    figures = worst_first([int(n) for n in sys.argv[1:]] or [100, 10_000, 100_000, 1_000_000])
-    table = Targets()
-    for against, rows in figures.items():
-        for figure, work, elapsed in sorted(rows, reverse=True)[:3]:
-            table.row(work, duration(elapsed), against, figure, "≤", 3, "× the time")
-    latency(table)
-    table.finish()
+    main()
