@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning, NotFittedError
 from sklearn.model_selection import GroupKFold, check_cv
@@ -86,7 +87,7 @@ def bootstrap(
         A model outside a pipeline then keeps the knots and levels of the fit to all rows.
     clusters : array-like of shape (n,), optional
         Labels of groups of correlated rows, which are drawn whole. By default, any in ``params``,
-        or the groups of ``random``.
+        or the groups of ``random``. The fewer they are, the further out the limits' percentiles.
     params : dict, optional
         Arguments of ``fit``, such as ``{"sample_weight": w}``. Those with a value for each row
         are drawn with the rows, as sampling weights should be. With ``weight_type="counts"``
@@ -155,7 +156,8 @@ def bootstrap(
             stacklevel=2,
         )
     estimate = inner.model.coef_ if statistic is None else original[()]
-    se, low, high = np.apply_along_axis(_spread, 0, values, confidence_level)
+    tail = (1 - confidence_level) / 2 if groups is None else _tail(len(groups), confidence_level)
+    se, low, high = np.apply_along_axis(_spread, 0, values, tail)
     return Bootstrap(estimate, se, low, high, values, problems)
 
 
@@ -289,11 +291,20 @@ def _folds_of_copies(cv: Any, origins: Array) -> list[tuple[Array, Array]]:
     return list(splitter.split(origins, groups=origins))
 
 
-def _spread(values: Array, confidence_level: float) -> Array:
+def _tail(n_clusters: int, confidence_level: float) -> float:
+    """The share of the values beyond each limit that gives a normal mean the limits of t.
+
+    These are Hesterberg's expanded percentiles. Plain ones cover 90% for 95% with ten clusters.
+    """
+    df = n_clusters - 1
+    return float(ndtr(-np.sqrt(n_clusters / df) * critical_value(confidence_level, df)))
+
+
+def _spread(values: Array, tail: float) -> Array:
     """The standard deviation and the limits, which are order statistics and may be infinite."""
     known = np.sort(values[~np.isnan(values)])
     if len(known) < 2:
         return np.full(3, np.nan)
-    outside = max(round((len(known) + 1) * (1 - confidence_level) / 2), 1)
+    outside = max(round((len(known) + 1) * tail), 1)
     se = known.std(ddof=1) if np.isfinite(known).all() else np.inf
     return np.array([se, known[outside - 1], known[-outside]])

@@ -5,7 +5,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn import config_context
 from sklearn.exceptions import FitFailedWarning
 from sklearn.frozen import FrozenEstimator
@@ -31,6 +31,16 @@ def test_standard_errors_are_near_the_models_own(Model, data):
     assert_allclose(result.se, model.coef_se_, rtol=0.2)
     assert_array_equal([result.low, result.high], np.sort(result.values, axis=0)[[4, -5]])
     assert result.problems == {}
+
+
+def test_few_clusters_give_a_mean_the_limits_of_t(rng):
+    means = stats.norm.ppf(np.arange(0.5, 10) / 10)
+    x, clusters = rng.normal(size=(20, 1)), np.arange(20) // 2
+    y = means[clusters] + np.tile([-0.1, 0.1], 10)
+    options = {"clusters": clusters, "n_resamples": 399, "random_state": 0}
+    model, mean = CPMRegressor(formula="1"), lambda fitted: fitted.predict(x[:1])[0]
+    result = bootstrap(model, x, y, statistic=mean, **options)
+    assert_allclose(result.high - result.low, 2 * stats.t.ppf(0.975, 9) * stats.sem(means), 0.1)
 
 
 def test_clusters_are_drawn_whole(data):
