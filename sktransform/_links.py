@@ -6,6 +6,14 @@ import numpy as np
 from scipy import special
 
 from ._numerics.arrays import Array
+from ._numerics.floats import TINY
+
+#: A smaller probability is near enough to underflow for its log to be taken from the tails' logs.
+UNDERFLOWING = 1e-250
+#: Below this shift the logit's index cancels, and its series takes over.
+SERIES_BELOW = 0.02
+#: Up to here the square of exp(z), and its sums over rows, fit a float.
+MAX_LOG_HAZARD = 300.0
 
 
 class Link(ABC):
@@ -70,7 +78,7 @@ class Link(ABC):
     def log_mass(self, lower: Array, upper: Array) -> Array:
         """The log of ``mass``, also where that underflows; −inf for an empty interval."""
         mass = self.mass(lower, upper)
-        tiny = mass < 1e-250
+        tiny = mass < UNDERFLOWING
         if not tiny.any():
             return np.log(mass)
         result = np.log(mass, out=np.full(np.shape(mass), -np.inf), where=~tiny)
@@ -80,7 +88,7 @@ class Link(ABC):
         near = np.where(high, self.logsf(lower), self.logcdf(upper))
         far = np.where(high, self.logsf(upper), self.logcdf(lower))
         # Ends that differ hold some mass, even where rounding makes their tails equal.
-        result[tiny] = near + np.log(-np.expm1(np.minimum(far - near, -1e-300)))
+        result[tiny] = near + np.log(-np.expm1(np.minimum(far - near, -TINY)))
         return result
 
 
@@ -113,15 +121,14 @@ class Logit(Link):
         return hazard, hazard * (1 - hazard)
 
     def index(self, shift: Array) -> tuple[Array, Array]:
-        # With u = exp(−d), the smaller probability is u (d − 1 + u) / (1 − u)². Near d = 0 that
-        # cancels, and its series takes over.
+        # With u = exp(−d), the smaller probability is u (d − 1 + u) / (1 − u)².
         size = np.abs(shift)
-        d = np.clip(size, 0.02, 1e3)
+        d = np.clip(size, SERIES_BELOW, 1e3)
         u, rest = np.exp(-d), -np.expm1(-d)
         tail, slope = u * (d - rest) / rest**2, u * (d * (1 + u) - 2 * rest) / rest**3
-        d = np.minimum(size, 0.02)
-        tail = np.where(size < 0.02, 0.5 - d / 6 + d**3 / 180, tail)
-        slope = np.where(size < 0.02, 1 / 6 - d**2 / 60, slope)
+        d = np.minimum(size, SERIES_BELOW)
+        tail = np.where(size < SERIES_BELOW, 0.5 - d / 6 + d**3 / 180, tail)
+        slope = np.where(size < SERIES_BELOW, 1 / 6 - d**2 / 60, slope)
         return np.where(shift < 0, tail, 1 - tail), slope
 
 
@@ -153,8 +160,8 @@ class Probit(Link):
 
 
 def _hazard(z: Array) -> Array:
-    """exp(z), held where its square and its sums over rows still fit a float."""
-    return np.exp(np.minimum(z, 300.0))
+    """exp(z), held finite."""
+    return np.exp(np.minimum(z, MAX_LOG_HAZARD))
 
 
 class Cloglog(Link):
@@ -183,7 +190,7 @@ class Cloglog(Link):
         return np.where(z == np.inf, -np.inf, -_hazard(z))
 
     def logpdf(self, z: Array) -> Array:
-        return np.minimum(z, 300.0) - _hazard(z)
+        return np.minimum(z, MAX_LOG_HAZARD) - _hazard(z)
 
     def slope(self, z: Array) -> Array:
         return 1 - _hazard(z)

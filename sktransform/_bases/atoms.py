@@ -15,6 +15,8 @@ from .._numerics.plain import PlainData
 
 #: The share of an interval by which rounding may carry a point past its upper end.
 ROUNDING = 1e-9
+#: Two values within this share of a count's step are the same point.
+SAME_POINT = 1e-6
 #: A count whose step is a fraction has its points rounded to this many more places than the step.
 PLACES = 12
 #: The most points of a count that are listed as its levels.

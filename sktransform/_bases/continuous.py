@@ -7,7 +7,7 @@ import numpy as np
 from .._data.cells import Cells
 from .._data.ranks import Ranks
 from .._numerics.arrays import Array
-from .atoms import Atoms
+from .atoms import SAME_POINT, Atoms
 from .ties import find_atoms, no_atoms
 
 
@@ -49,7 +49,7 @@ class ContinuousScale:
         used = np.zeros(len(borders), bool)
         used[ranks.start] = used[ranks.stop] = True
         ends = borders[used & np.isfinite(borders)]
-        n_gaps = np.count_nonzero(np.diff(ends) > 1e-6 * atoms.step)
+        n_gaps = np.count_nonzero(np.diff(ends) > SAME_POINT * atoms.step)
         lowest, entry = ends[0], None
         if ranks.entry is not None:
             void = ranks.entry <= (0.0 if above_zero and not any_sign else -np.inf)
@@ -68,7 +68,7 @@ class ContinuousScale:
 
 def _with_lowest_count(atoms: Atoms, lowest_end: float) -> Atoms:
     """A count that is never negative stops at the first of its points from 0 on."""
-    k = np.ceil(-atoms.origin / atoms.step - 1e-6)
+    k = np.ceil(-atoms.origin / atoms.step - SAME_POINT)
     value, upper = atoms.point(k + np.array([0.0, 0.5])).clip(0.0)
     if lowest_end < value or atoms.values[0] < value + atoms.step / 2:
         return atoms  # some row lies below that point

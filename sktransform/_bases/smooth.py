@@ -10,11 +10,17 @@ from .._data.response import Response
 from .._numerics.arrays import Array
 from .._numerics.roots import find_roots
 from . import bernstein
-from .atoms import Atoms
+from .atoms import SAME_POINT, Atoms
 from .axis import Axis
 from .transformation import Nodes, Transformation
-from .warps import Growth
+from .warps import LOG_LIMIT, Growth
 
+#: What an h that would be flat rises by, so that it has an inverse.
+LEAST_RISE = 1e-6
+#: A t that rounding has carried this far past an end of the support is still at that end.
+AT_END = 1e-12
+#: Beyond this, cuts are piled up at a tail's limit, and stand for more than floats can hold.
+FURTHEST_CUT = 1e145
 #: A count is summed point by point where h rises by 1 within this many. Elsewhere its sum is an
 #: integral, to about 1e-6 of its spread.
 SUMMED_POINTS = 64
@@ -34,11 +40,10 @@ class SmoothFunction(Transformation):
     atoms: Atoms
     data_range: tuple[float, float]
     #: The least upper end and the greatest lower end of the training rows.
-    innermost: tuple[float, float]
+    informed: tuple[float, float]
 
     def with_theta(self, theta: Array) -> "SmoothFunction":
-        # A constant h would have no inverse.
-        return replace(self, theta=theta + 1e-6 * ~theta[1:].any(axis=0))
+        return replace(self, theta=theta + LEAST_RISE * ~theta[1:].any(axis=0))
 
     def fitted(self, thetas: Array, rows_beyond: Array) -> "SmoothFunction":
         """The average of the training rows' θ, of shape (size, rows), with slopes for both tails.
@@ -52,7 +57,7 @@ class SmoothFunction(Transformation):
         # An outer increment can land on its bound, and a flat h has no quantiles. So a tail has at
         # least a quarter of the secant over the outer quarter, and an eighth of that over the
         # whole. Rows beyond the support, where there are any, have fixed the slope.
-        share = np.where(rows_beyond, 1e-6, 0.25)[:, None]
+        share = np.where(rows_beyond, LEAST_RISE, 0.25)[:, None]
         if thetas.shape[1] == 1:
             choices = np.stack([tangent, share * quarter, share * whole])
             outer = choices[(choices @ thetas[:, 0]).argmax(axis=0), [0, 1]]
@@ -97,7 +102,7 @@ class SmoothFunction(Transformation):
         y = np.where(continuous, y, self.axis.support[0])
         t, order = self.axis(y), len(self.theta) - 1
         slope = order * bernstein.evaluate(self.theta[1:], np.clip(t, 0.0, 1.0))
-        slope = np.select([t < -1e-12, t > 1 + 1e-12], list(self.outer_slopes), slope)
+        slope = np.select([t < -AT_END, t > 1 + AT_END], list(self.outer_slopes), slope)
         return np.where(continuous, np.log(slope) + self.axis.log_slope(y), -np.inf)
 
     @cached_property
@@ -144,10 +149,6 @@ class SmoothFunction(Transformation):
         return self.data_range
 
     @property
-    def informed(self) -> tuple[float, float]:
-        return self.innermost
-
-    @property
     def continuous(self) -> bool:
         return bool((self.at(self.atoms.values) == self.before(self.atoms.values)).all())
 
@@ -180,16 +181,15 @@ class SmoothFunction(Transformation):
     def edges(self, z: Array) -> Array:
         t, atoms = np.r_[self._solve(z), np.linspace(0, 1, 33)], self.atoms
         y = np.r_[self.axis.inverse(t), self.axis.warp.breaks(), self.span]
-        # Cuts that a tail's limit has piled up stand for a stretch that floats cannot hold.
-        y = atoms.around(y[np.abs(y) < 1e145 + np.abs(self.span).max()])[0]
+        y = atoms.around(y[np.abs(y) < FURTHEST_CUT + np.abs(self.span).max()])[0]
         ends = np.empty(0) if atoms.step else np.r_[atoms.lower, atoms.upper]
         return np.unique(np.r_[y, atoms.among(y, SUMMED_POINTS), ends[np.isfinite(ends)]])
 
     def nodes(self, start: Array, stop: Array) -> Nodes:
         # Gauss's rule in t, where the integrand stays gentle even if y grows exponentially.
         level = self.atoms.up_to(start)
-        flat = level >= self.atoms.below(stop) - 1e-6 * self.atoms.step
-        least = self.axis.support[0] * 1e-150 if self.axis.warp.positive else -np.inf
+        flat = level >= self.atoms.below(stop) - SAME_POINT * self.atoms.step
+        least = self.axis.support[0] * np.exp(-LOG_LIMIT) if self.axis.warp.positive else -np.inf
         ends = np.where(flat, np.clip(level, *self.atoms.inner), [start, stop])
         a, b = self.axis(np.maximum(ends, least))
         half = ((b - a) / 2)[:, None]

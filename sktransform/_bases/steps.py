@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from .._data.ranks import resolution
 from .._data.response import Response
 from .._numerics.arrays import Array
+from .._numerics.floats import ALLOWANCE, HUGE
 from .polygon import polygon_quantile
 from .transformation import Curve, Nodes, Spread, Transformation
 
@@ -125,7 +126,7 @@ class StepFunction(Transformation):
         changes = np.diff(np.searchsorted(heights, self.heights)) > 0
         tall = changes & (np.diff(self.heights) > step)
         kept = changes | np.r_[tall[1:], True] | (step == 0)
-        return np.maximum(self.levels[kept], -1e300)  # a hidden tail lies at −inf
+        return np.maximum(self.levels[kept], -HUGE)  # a hidden tail lies at −inf
 
     def grid(self, size: int) -> Array:
         y = np.unique(self.values)
@@ -183,7 +184,7 @@ class StepFunction(Transformation):
         """
         heights = self.at(edges)
         events = np.bincount(np.searchsorted(edges, self.values), self.events, len(edges) + 1)
-        joins = events / EVENTS_PER_JOIN * (1 + 1e-9)  # sums of weights are rounded
+        joins = events / EVENTS_PER_JOIN * (1 + ALLOWANCE)
         kept, finite = (joins[:-1] >= 1) | (joins[1:] >= 1), np.flatnonzero(np.isfinite(heights))
         below, first, length = np.unique(
             joins.cumsum()[finite], return_index=True, return_counts=True

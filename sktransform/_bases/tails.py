@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._numerics.arrays import Array
+from .._numerics.floats import HUGE, REMOTE
 from .warps import Growth, LogWarp, Warp
 
 #: The share of the warp's range at each end over which its curvature is taken.
@@ -31,14 +32,16 @@ class Tail(Warp):
 
     def _speed(self, y: Array) -> Array:
         """1 + curvature · d."""
-        return np.sqrt(1 + 2 * self.curvature * np.minimum(self._straight(y), 1e300))
+        return np.sqrt(1 + 2 * self.curvature * np.minimum(self._straight(y), HUGE))
 
     def __call__(self, y: Array) -> Array:
         return self.u + self.side * 2 * self._straight(y) / (1 + self._speed(y))
 
     def inverse(self, u: Array) -> Array:
         d = self.side * (u - self.u)
-        return self.y + self.side * d * (1 + self.curvature * np.minimum(d, 1e100) / 2) / self.slope
+        return (
+            self.y + self.side * d * (1 + self.curvature * np.minimum(d, REMOTE) / 2) / self.slope
+        )
 
     def log_slope(self, y: Array) -> Array:
         return np.log(self.slope / self._speed(y))

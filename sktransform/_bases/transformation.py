@@ -39,6 +39,8 @@ class Transformation(PlainData, ABC):
 
     #: Whether h is a step function.
     discrete: ClassVar[bool] = False
+    #: Outside these values of y, h rests on its form alone.
+    informed: tuple[float, float] = -np.inf, np.inf
 
     @abstractmethod
     def at(self, y: Array) -> Array:
@@ -110,11 +112,6 @@ class Transformation(PlainData, ABC):
     @abstractmethod
     def span(self) -> tuple[float, float]:
         """The range of the training y."""
-
-    @property
-    def informed(self) -> tuple[float, float]:
-        """Outside these values of y, h rests on its form alone."""
-        return -np.inf, np.inf
 
     @abstractmethod
     def edges(self, z: Array) -> Array:

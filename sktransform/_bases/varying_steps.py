@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._numerics.arrays import Array
+from .._numerics.floats import ALLOWANCE
 from .steps import PRECISION, StepFunction
 
 #: The fewest and the most knots of a smooth effect. In between it has (events)^¼.
@@ -25,7 +26,7 @@ def scaled_gaps(thresholds: Array, events: Array) -> Array:
     gaps, middles = np.diff(thresholds), np.cumsum(events) - events / 2
     count = int(np.clip(events.sum() ** 0.25 + 0.5, MIN_KNOTS, MAX_KNOTS))
     knots = np.unique(
-        middles.searchsorted(np.linspace(middles[0], middles[-1], count) * (1 - 1e-9))
+        middles.searchsorted(np.linspace(middles[0], middles[-1], count) * (1 - ALLOWANCE))
     )
     hats = np.array([np.interp(middles, middles[knots], unit) for unit in np.eye(len(knots))])
     return np.c_[

@@ -3,13 +3,12 @@
 import numpy as np
 
 from .._numerics.arrays import Array
+from .._numerics.floats import ALLOWANCE
 from .cells import Cells
 
 MAX_BINS = 50
 #: Under censoring, the fewest events in an inner bin. A CPM's hazard in a smaller one is noise.
 MIN_EVENTS = 5
-#: Keeps rounding from deciding where a quantile falls on a step.
-_ALLOWANCE = 1e-9
 #: An edge that must leave a value above it stops short by this share of the gap below the value.
 _JUST_SHORT = 1e-6
 
@@ -23,7 +22,7 @@ def bin_edges(cells: Cells) -> Array:
 
 def _at_quantiles(cells: Cells) -> Array:
     if len(cells) > MAX_BINS:
-        quantiles = np.arange(1, MAX_BINS) / MAX_BINS - _ALLOWANCE
+        quantiles = np.arange(1, MAX_BINS) / MAX_BINS - ALLOWANCE
         after = np.minimum(cells.cdf[1:].searchsorted(quantiles), len(cells) - 2)
     else:
         after = np.arange(len(cells) - 1)
@@ -49,7 +48,7 @@ def _between_events(cells: Cells) -> Array:
 def _run_ends(counts: Array, size: float) -> Array:
     """Cut ``counts`` into runs that total at least ``size``: the end of each run but the last."""
     totals, ends = np.r_[0.0, np.cumsum(counts)], [0]
-    size *= 1 - _ALLOWANCE
+    size *= 1 - ALLOWANCE
     while totals[-1] - totals[ends[-1]] >= size:
         ends.append(int(totals.searchsorted(totals[ends[-1]] + size)))
     return np.array(ends[1:-1], np.intp)
@@ -64,6 +63,6 @@ def _typical_limit(cells: Cells, first: Array, last: Array) -> Array:
     ends = sum(np.bincount(end, weights, len(borders)) for end in (ranks.start, ranks.stop))
     totals = np.r_[0.0, np.cumsum(ends)]
     inside = totals[last + 1] - totals[first]
-    median = totals.searchsorted(totals[first] + inside * (0.5 - _ALLOWANCE)) - 1
+    median = totals.searchsorted(totals[first] + inside * (0.5 - ALLOWANCE)) - 1
     middle = borders[first] / 2 + borders[last] / 2
     return np.where(inside > 0, borders[np.clip(median, first, last)], middle)

@@ -9,6 +9,7 @@ import numpy as np
 from .._numerics.arrays import Array
 from .factors import holds_labels, learn_factor, level_text
 from .frames import Column, read_columns, take_cells, with_numbers
+from .listing import listed
 from .roles import find_columns
 from .vectors import as_floats, is_number
 
@@ -85,8 +86,7 @@ class Covariate:
             return float(value)
         if level_text(value) not in texts:
             raise ValueError(
-                f"at gives {value!r} for {self.name!r}, which in X has only "
-                f"{', '.join(texts[:20])}{', …' * (len(texts) > 20)}."
+                f"at gives {value!r} for {self.name!r}, which in X has only {listed(texts)}."
             )
         return texts.index(level_text(value))
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._numerics.arrays import Array
+from .listing import listed
 from .splines import default_knots, restricted_cubic_basis
 
 #: Text in quotes, which stays, or what Python would misread: a name in backticks, one with dots
@@ -174,10 +175,9 @@ def _alias(names: list[str], position: int) -> str:
 
 def _position(names: list[str], name: str) -> int:
     if name not in names:
-        listed = ", ".join(names[:20]) + ", …" * (len(names) > 20)
         raise ValueError(
-            f"formula names {name!r}, but the columns of X are {listed}. Put a name with spaces "
-            "or signs in backticks, as in np.log(`dose (mg)`)."
+            f"formula names {name!r}, but the columns of X are {listed(names)}. Put a name with "
+            "spaces or signs in backticks, as in np.log(`dose (mg)`)."
         )
     return names.index(name)
 

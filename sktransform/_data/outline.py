@@ -10,6 +10,7 @@ import numpy as np
 
 from .formulas import Expression, parse_formula
 from .grouping import read_random
+from .listing import listed
 from .roles import BEHIND_AN_ENCODER, ROLES, Columns, check_overlap, find_columns
 
 _NOT_A_FORMULA = "Write R's (1 | id) as random='id', and (time | id) as random={'id': 'time'}. "
@@ -54,7 +55,7 @@ class Outline:
 
         advice = BEHIND_AN_ENCODER
         if formula is not None:
-            advice = f"A term must be in formula, whose terms are {list(terms)[:20]}."
+            advice = f"A term must be in formula, whose terms are {listed(map(repr, terms))}."
         found = {
             role: _find_terms(roles.get(role), role, columns, terms, advice) for role in ROLES[1:]
         }

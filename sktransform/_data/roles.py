@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._numerics.arrays import Array
+from .listing import listed
 
 #: One column of X or several, by name or position.
 Columns = Sequence[str | int] | str | int | None
@@ -78,9 +79,8 @@ def find_columns(
                 raise ValueError(f"{argument} names column {column}, but X has {len(known)}.")
             positions.append(int(column) % len(known))
         else:
-            listed = ", ".join(map(str, known[:20])) + ", …" * (len(known) > 20)
             raise ValueError(
                 f"{argument} takes names or positions of columns; got {column!r}, and the model "
-                f"sees the columns {listed}. {advice}"
+                f"sees the columns {listed(map(str, known))}. {advice}"
             )
     return list(dict.fromkeys(positions))

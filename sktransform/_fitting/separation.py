@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._data.listing import listed
 from .._likelihood.outcome import Outcome
 from .._numerics.arrays import Array, chunks
 from .._numerics.sparse import dense
@@ -31,8 +32,7 @@ class Failure:
     of_ranks: bool = False
 
     def describe(self, names: Array) -> str:
-        listed = ", ".join(repr(str(names[j])) for j in self.columns[:10])
-        return self.message.format(columns=listed + ", …" * (len(self.columns) > 10))
+        return self.message.format(columns=listed(repr(str(names[j])) for j in self.columns))
 
 
 def evident_failure(X: Array, outcome: Outcome, predictor: LinearPredictor) -> Failure | None:

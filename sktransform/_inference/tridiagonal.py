@@ -11,6 +11,7 @@ from scipy.linalg.lapack import dtbtrs
 
 from .._likelihood.blocks import TridiagonalBlock
 from .._numerics.arrays import Array
+from .._numerics.floats import TINY
 
 
 def _forward(ratios: Array, x: Array) -> Array:
@@ -71,7 +72,7 @@ def sandwich_diagonal(block: TridiagonalBlock, scores: sparse.csr_array) -> Arra
     r = np.abs(block.multipliers[: size - 1])
     entries = scores.sorted_indices().tocoo()
     k, u = entries.col, entries.data
-    decay = np.r_[0.0, np.cumsum(np.log(np.maximum(r, 1e-300)))][k]
+    decay = np.r_[0.0, np.cumsum(np.log(np.maximum(r, TINY)))][k]
     ratios = np.exp(np.where(np.diff(entries.row) == 0, np.diff(decay), -np.inf))
     a, b_before = _forward(ratios, u), _backward(ratios, u * D[k])
     a_before, b = a - u, b_before - u * D[k]

@@ -10,12 +10,13 @@ from scipy.optimize import nnls
 
 from .._bases.varying import Mixing
 from .._numerics.arrays import Array, chunks, runs
+from .._numerics.floats import ALLOWANCE
 from .blocks import Block, DenseBlock
 from .derivatives import OPEN, Derivatives
 from .design import StratumDesign
 
-#: 63 quantiles, with the median in the middle. The allowance keeps rounding from moving a cut.
-_TYPICAL = np.arange(1, 64) / 64 - 1e-9
+#: 63 quantiles, with the median in the middle.
+_TYPICAL = np.arange(1, 64) / 64 - ALLOWANCE
 #: Each increment starts at no less than this share of the average one, well clear of its bound.
 LEAST_START = 0.3
 #: In the start's least squares, the weights of the increments' differences and of their sizes.

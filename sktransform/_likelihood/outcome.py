@@ -15,7 +15,7 @@ from .stratum import Stratum
 #: The most parameters of h, over all strata, whose bounds one Newton step can handle.
 MAX_BOUNDED = 1_200
 #: The most rows times parameters of one h, which take 16 bytes each.
-MAX_DENSE_ENTRIES = 500_000_000
+MAX_DESIGN_ENTRIES = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ class Outcome:
 def _check_size(strata: list[Stratum], copies: int) -> None:
     sizes = [copies * stratum.design.n_bounded for stratum in strata]
     entries = sum(size * len(own.rows) for size, own in zip(sizes, strata, strict=True))
-    if sum(sizes) > MAX_BOUNDED or entries > MAX_DENSE_ENTRIES:
+    if sum(sizes) > MAX_BOUNDED or entries > MAX_DESIGN_ENTRIES:
         raise ValueError(
             f"h would have {sum(sizes):,} parameters, or {entries:,} times their rows, past the "
-            f"limit of {MAX_BOUNDED:,}, or {MAX_DENSE_ENTRIES:,}. Use fewer strata or varying "
+            f"limit of {MAX_BOUNDED:,}, or {MAX_DESIGN_ENTRIES:,}. Use fewer strata or varying "
             "columns, a lower order, or CPMRegressor without varying."
         )

@@ -6,6 +6,7 @@ from .._bases.axis import Axis
 from .._bases.continuous import ContinuousScale
 from .._bases.smooth import SmoothFunction
 from .._data.cells import Cells
+from .._numerics.floats import ALLOWANCE
 from .dense_design import typical_cuts
 from .placed_rows import PlacedRows
 from .stratum import Stratum
@@ -21,7 +22,7 @@ def smooth_stratum(
     (lower, upper), cuts = cells.bounds(scale.borders), typical_cuts(cells.cdf[1:-1])
     design = placed.design(order, axis(upper[cuts] / 2 + lower[cuts + 1] / 2)).penalised(penalty)
 
-    rows_beyond = np.abs(axis(np.array(scale.span)) - 0.5) > 0.5 + 1e-9
+    rows_beyond = np.abs(axis(np.array(scale.span)) - 0.5) > 0.5 + ALLOWANCE
     span = cells.ranks.values[0], cells.ranks.values[-1]
     given_lower, given_upper = cells.bounds()
     innermost = float(given_upper[0]), float(given_lower[-1])

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import ndtr
 
 from .._numerics.arrays import Array
+from .._numerics.floats import ALLOWANCE
 
 #: The normal scores at which the predictions' quantiles are joined.
 SCORES = np.linspace(-2.5, 2.5, 21)
-#: Their shares, less an allowance that keeps the rounding of weights from moving the median.
-SHARES = ndtr(SCORES) - 1e-9
+SHARES = ndtr(SCORES) - ALLOWANCE
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from .._numerics.arrays import Array, chunks
 from .._numerics.sparse import dense
 from .._solvers.information import Information
 
+#: An eigenvalue below this share of the largest is rounding.
+ROUNDING = 1e-13
 #: Up to this many parameters of h, their missing information is formed.
 MAX_DENSE = 50
 #: The relative error of a Newton step.
@@ -81,7 +83,7 @@ def leading_factor(block: Block, U: Matrix) -> Array:
 def _whitened(vectors: Array, gram: Array) -> Array:
     """Combinations of the columns whose ``gram`` matrix is I, without those lost in rounding."""
     values, rotation = np.linalg.eigh(gram)
-    kept = values > 1e-13 * values.max(initial=0.0)
+    kept = values > ROUNDING * values.max(initial=0.0)
     return vectors @ (rotation[:, kept] / np.sqrt(values[kept]))
 
 

@@ -10,6 +10,8 @@ from ..._numerics.sparse import dense
 from ..._predictors.linear import LinearPredictor
 from ..._predictors.rows import Rows
 
+#: A training row itself can lie this far outside the training rows.
+ROUNDING = 1e-6
 #: A row is far if xβ or xγ is this many training ranges beyond that range,
 PREDICTOR_RANGES = 10
 #: or if its median is this many ranges beyond the training y. A forecast is rarely more than 3.
@@ -79,5 +81,4 @@ def _widened(ends: Array, ranges: float) -> Array:
 
 
 def _outside(values: Array, low: Array, high: Array) -> Array:
-    """By more than rounding, which a training row itself can show."""
-    return (values < low - 1e-6) | (values > high + 1e-6)
+    return (values < low - ROUNDING) | (values > high + ROUNDING)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._data.listing import listed
 from ..._data.terms import Terms
 from ..._data.vectors import as_floats
 from ..._numerics.arrays import Array
@@ -59,10 +60,9 @@ def _by_name(given: Any, terms: Terms) -> Array:
     for name, factor in given.items():
         check_nonnegative(f"penalty_factor[{name!r}]", factor)
         if str(name) not in places:
-            known = ", ".join(term.name for term in terms.terms[:20])
             raise ValueError(
                 f"penalty_factor names {name!r}, which is no column, term or coefficient. The "
-                f"terms are {known}{', …' * (len(terms.terms) > 20)}."
+                f"terms are {listed(term.name for term in terms.terms)}."
             )
     factors = np.ones(terms.roles.n_columns)
     for name, factor in sorted(given.items(), key=lambda item: -len(places[str(item[0])])):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._data.groups import factorize_jointly
+from ..._data.listing import listed
 from ..._data.roles import Roles
 from ..._data.sample import Sample
 from ..._data.weights import read_weights
@@ -45,7 +46,7 @@ def find_strata(columns: list[Array], strata: list[Any], sample_weight: Any) -> 
         if (label := labels[code]) not in known:
             raise ValueError(
                 f"Stratum {label!r} was not in the training data, so it has no h. "
-                f"The strata are {', '.join(map(repr, strata[:20]))}."
+                f"The strata are {listed(map(repr, strata))}."
             )
     return np.array([known.get(label, 0) for label in labels])[codes]
 

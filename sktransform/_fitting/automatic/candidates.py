@@ -10,8 +10,11 @@ from ..._bases.spline import SplineWarp
 from ..._bases.warps import AsinhWarp, IdentityWarp, LogWarp, Warp
 from ..._data.cells import Cells
 from ..._numerics.arrays import Array
+from ..._numerics.floats import ALLOWANCE
 from .pilot import Pilot
 
+#: A score this near the middle between two points goes to the lower, however it is rounded.
+TIE = 1e-6
 #: The log-likelihood that a further knot must gain. Chance gives this much once in 600.
 KNOT_GAIN = 5.0
 #: A segment spans at least this many gaps between points. The slope over fewer is mostly noise.
@@ -45,7 +48,7 @@ class Points:
     def nearest(self, scores: Array) -> Array:
         """The positions of the points with about these scores."""
         position = np.interp(scores, self.scores, np.arange(len(self.y)))
-        return np.floor(position + 0.5 - 1e-6).astype(np.intp)
+        return np.floor(position + 0.5 - TIE).astype(np.intp)
 
     def evenly(self, count: int) -> Array:
         """The positions of up to this many points, evenly spaced in their scores."""
@@ -115,7 +118,7 @@ def _through(points: Points, knots: Array, scale: ContinuousScale) -> SplineWarp
     # Censored rows reach past the last cell. The data show no mass there, so u rises by little.
     rises, beyond = np.diff(u), np.abs(scale.span - y[[0, -1]]) / np.diff(y)[[0, -1]]
     outer = u[[0, -1]] + np.array([-1, 1]) * np.minimum(rises[[0, -1]] * beyond, rises.mean())
-    kept = np.r_[beyond[0] > 1e-9, np.ones(len(y), bool), beyond[1] > 1e-9]
+    kept = np.r_[beyond[0] > ALLOWANCE, np.ones(len(y), bool), beyond[1] > ALLOWANCE]
     y, u = np.r_[scale.span[0], y, scale.span[1]][kept], np.r_[outer[0], u, outer[1]][kept]
     _, lower, upper = scale.atoms.around(y[:-1] / 2 + y[1:] / 2)
     return SplineWarp.through(y, u, (lower <= y[:-1]) & (y[1:] <= upper))

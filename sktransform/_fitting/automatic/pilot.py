@@ -11,7 +11,11 @@ from ..._likelihood.derivatives import row_log_likelihood
 from ..._likelihood.likelihood import MAX_LOG_SCALE
 from ..._links import Link
 from ..._numerics.arrays import Array
+from ..._numerics.floats import REMOTE, TINY
 from ..._predictors.matrices import ModelMatrices
+
+#: Nearer to 0 or 1 than this, a probability has no precise quantile.
+LEAST_TAIL = 1e-12
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,10 @@ class Pilot:
         own, weights = cells.end - cells.first == 1, cells.weights
         shift, scale, cell = self.shift[own], self.scale[own], cells.first[own]
         ends = np.r_[-np.inf, self.thresholds, np.inf][[cell, cell + 1]]
-        share = self.link.cdf((ends - shift) / scale).mean(axis=0).clip(1e-12, 1 - 1e-12)
+        share = self.link.cdf((ends - shift) / scale).mean(axis=0).clip(LEAST_TAIL, 1 - LEAST_TAIL)
         medians = np.clip(shift + scale * self.link.ppf(share), *ends)
         totals = np.bincount(cell, weights[own], len(cells))
-        return np.bincount(cell, weights[own] * medians, len(cells)) / np.maximum(totals, 1e-300)
+        return np.bincount(cell, weights[own] * medians, len(cells)) / np.maximum(totals, TINY)
 
     def log_likelihood(self, h: Warp, ends: Array, rows: Array) -> Array:
         """Of these rows under the transformation h, less the log of their scale."""
@@ -78,4 +82,4 @@ class Pilot:
         result[exact] += h.log_slope(ends[0, exact])
         for entry in z[2:]:
             result -= self.link.logsf(entry)
-        return result.clip(-1e100)
+        return result.clip(-REMOTE)
