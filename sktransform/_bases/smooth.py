@@ -12,6 +12,7 @@ from .._numerics.roots import find_roots
 from . import bernstein
 from .atoms import SAME_POINT, Atoms
 from .axis import Axis
+from .misfit import Misfit
 from .transformation import Nodes, Transformation
 from .warps import LOG_LIMIT, Growth
 
@@ -41,6 +42,7 @@ class SmoothFunction(Transformation):
     data_range: tuple[float, float]
     #: The least upper end and the greatest lower end of the training rows.
     informed: tuple[float, float]
+    misfit: Misfit | None = None
 
     def with_theta(self, theta: Array) -> "SmoothFunction":
         return replace(self, theta=theta + LEAST_RISE * ~theta[1:].any(axis=0))

@@ -10,6 +10,7 @@ from scipy import sparse
 from .._data.response import Response
 from .._numerics.arrays import Array
 from .._numerics.plain import PlainData
+from .misfit import Misfit
 from .warps import Growth
 
 #: Each row's probability at its own position.
@@ -39,6 +40,8 @@ class Transformation(PlainData, ABC):
 
     #: Whether h is a step function.
     discrete: ClassVar[bool] = False
+    #: The error of h beyond that of θ, if its form was fitted to the data.
+    misfit: Misfit | None = None
     #: Outside these values of y, h rests on its form alone.
     informed: tuple[float, float] = -np.inf, np.inf
 

@@ -11,7 +11,7 @@ from .._data.groups import members
 from .._inference.estimate import Estimate, wald
 from .._numerics.arrays import Array, chunks
 from .batch import Batch, finite_z
-from .limits import mean_columns, mean_limit, tail, tail_columns
+from .limits import mean_columns, mean_limit, tail, tail_columns, z_misfit
 from .quadrature import piece_rule
 
 if TYPE_CHECKING:
@@ -28,7 +28,14 @@ def on_link_scale(law: "Law", index: Array, y: Array, critical: float, side: int
     density = link.pdf(finite_z(z))
     gradient = law.cdf_gradient(index, y, side)
     slope = np.isfinite(z) / np.maximum(density, 1e-300)
-    return wald(z, law.model.standard_errors(gradient.times(slope)), critical)
+    error = law.model.standard_errors(gradient.times(slope))
+    if any(baseline.h.misfit for baseline in law.model.baselines):
+        error = np.hypot(error, slope * law.each(index, _cdf_misfit, y))
+    return wald(z, error, critical)
+
+
+def _cdf_misfit(batch: Batch, y: Array) -> Array:
+    return batch.link.pdf(finite_z(batch.z(batch.cut(y)))) * z_misfit(batch, batch.position(y))
 
 
 def tail_limits(law: "Law", critical: float, upper: bool, index: Array, y: Array) -> Array:

@@ -18,12 +18,25 @@ def tail(batch: Batch, y: Array, critical: float, survival: bool) -> Array:
 
     def estimate(side: int) -> Estimate:
         z = batch.z(batch.cut(y, side))
-        gradient = batch.z_gradient(batch.position(y, side), np.where(np.isfinite(z), z, 0.0))
-        return wald(z, batch.covariance.standard_errors(gradient) * np.isfinite(z), critical)
+        error = z_error(batch, batch.position(y, side), np.where(np.isfinite(z), z, 0.0))
+        return wald(z, error * np.isfinite(z), critical)
 
     z = estimate(0)
     least, most = (estimate(-1), estimate(1)) if batch.h.hides_mass else (z, z)
     return tail_columns(batch.link, z, least, most, survival)
+
+
+def z_error(batch: Batch, position: Array, z: Array) -> Array:
+    """The standard error of each row's z, which is at this position of h."""
+    error = batch.covariance.standard_errors(batch.z_gradient(position, z))
+    return error if batch.h.misfit is None else np.hypot(error, z_misfit(batch, position))
+
+
+def z_misfit(batch: Batch, position: Array) -> Array:
+    """The part of that error that the covariance does not know of."""
+    if (misfit := batch.h.misfit) is None:
+        return np.zeros(len(position))
+    return misfit.at(position) / (1.0 if batch.scale is None else batch.scale)
 
 
 def tail_columns(link: Link, z: Estimate, least: Estimate, most: Estimate, survival: bool) -> Array:

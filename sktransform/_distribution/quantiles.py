@@ -7,6 +7,7 @@ import numpy as np
 from .._numerics.arrays import Array
 from .._numerics.roots import find_roots
 from .batch import Batch
+from .limits import z_error
 
 #: How many times its distance from q a smooth band is followed outward, in turn, for a crossing.
 STRETCHES = 1.25 * 4.0 ** np.arange(5)
@@ -35,8 +36,7 @@ def _band(batch: Batch, critical: float, position: Array) -> Array:
     z = batch.z(batch.h.height_at(position))
     if critical == 0:
         return z
-    error = batch.covariance.standard_errors(batch.z_gradient(position, z))
-    return z - critical * np.nan_to_num(error)
+    return z - critical * np.nan_to_num(z_error(batch, position, z))
 
 
 def _value(batch: Batch, position: Array, q: Array, critical: float) -> Array:

@@ -58,6 +58,8 @@ class Choice:
     #: Where to start from.
     theta: Array
     coef: Array
+    #: Those of the pilot's h.
+    points: Points
 
 
 class _Trial(NamedTuple):
@@ -109,7 +111,8 @@ def choose_warp(
         # An h that the penalty had to hold back is not straight in this warp, and gets more room.
         sag = min(PLAIN_SAG * max(best.roughness / USUAL_ROUGHNESS, 1.0), FITTED_SAG)
     penalty, name = _penalty(sag, pilot.link), type(best.warp).__name__ if is_plain else None
-    return Choice(axis(best.warp, doubt), penalty, name, best.cost, best.theta, basis @ best.coef)
+    start = best.theta, basis @ best.coef
+    return Choice(axis(best.warp, doubt), penalty, name, best.cost, *start, points)
 
 
 def _penalty(sag: float, link: Link) -> float:
