@@ -15,7 +15,7 @@ from ._distribution.distribution import Distribution, read_values
 from ._estimators.fitted.varying_effect import effect_along_y
 from ._estimators.regressor import TransformationRegressor
 from ._estimators.unwrap import unwrap
-from ._inference.estimate import Estimate, wald
+from ._inference.estimate import Estimate, wald_effect
 from ._inference.shift_test import shift_tests
 from ._inference.table import Table
 from ._links import LINKS
@@ -311,5 +311,5 @@ def varying_effect(
     points = read_values(y, model.labels)
     effect, se = effect_along_y(model, predictor, strata.index(stratum), position, points.ravel())
     effect, se = effect.reshape(points.shape)[()], se.reshape(points.shape)[()]
-    kind = model.checked_covariance().kind
-    return wald(effect, se, kind.critical_value(confidence_level), kind.df)
+    reference = inner.model._coefficients.reference().pick(position)
+    return wald_effect(effect, se, confidence_level, reference)

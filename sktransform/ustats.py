@@ -114,7 +114,7 @@ def kendall_tau_a(x: ArrayLike, y: ArrayLike, confidence_level: float = 0.95) ->
     tau, se = balance.sum() / (n * (n - 1)), 2 * _error_of_mean(balance / (n - 1))
     share = _proportion((1 + tau) / 2, se / 2, n // 2, confidence_level)
     result = mapped(share, lambda p: 2 * p - 1, np.array(2))._replace(estimate=tau)
-    return with_test(result, share._statistic, np.inf)
+    return with_test(result, share._statistic)
 
 
 def u_statistic(
@@ -242,10 +242,10 @@ def _error_of_mean(values: Array) -> Array:
 
 def _proportion(p: Array, se: Array, independent: int, confidence_level: float) -> Estimate:
     """Limits for the share of pairs in some order, of which this many have no row in common."""
-    result = probability_limits(p, se, critical_value(confidence_level))
+    result = probability_limits(p, se, confidence_level)
     # If a pair is in order with probability P, all are with a probability of at most P^independent.
     least = np.power((1 - confidence_level) / 2, 1 / independent)
     if 0 < p < 1:
         return result
     result = result._replace(low=least) if p == 1 else result._replace(high=1 - least)
-    return with_test(result, ndtri(0.5**independent), np.inf)
+    return with_test(result, ndtri(0.5**independent))

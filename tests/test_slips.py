@@ -18,15 +18,6 @@ def test_values_in_place_of_a_name():
         CPMRegressor(formula="time", random=X.id).fit(X, y)
 
 
-def test_few_groups_warn_only_for_a_column_that_is_constant_within_them(recwarn):
-    CPMRegressor(random="id").fit(X.assign(arm=1), y)
-    CPMRegressor(random="id").fit(*visits(10))
-    assert not recwarn
-    with pytest.warns(UserWarning, match=r"only 8 groups.*'arm\[treated\]'") as caught:
-        CPMRegressor(random="id").fit(X, y)
-    assert caught[0].filename == __file__
-
-
 def test_new_rows_without_their_groups():
     with pytest.raises(ValueError, match="give 'id' as None"):
         CPMRegressor(formula="time", random="id").fit(X, y).predict(X[["time"]])

@@ -6,10 +6,12 @@ import numpy as np
 
 from .._data.groups import members
 from .._inference.estimate import Estimate, with_test
+from .._inference.reference import Reference
 from .._numerics.arrays import Array, chunks
 from .derived import MEANS_AT_ONCE
 from .law import on_vectors
 from .quantities import Gap, Group, Measured, Side
+from .references import on_grid
 from .stepped import stepped_gap
 
 #: The values of averaged rows that are held at a time.
@@ -24,27 +26,34 @@ def contrast(
     of: str,
     at: Array,
     ratio: bool,
-    critical: float,
+    confidence_level: float,
+    reference: Reference,
 ) -> Estimate:
     """The second of each pair against the first, for an ``at`` that broadcasts with the pairs."""
     model = groups[0].rows.model
     stepped = of == "quantile" and not all(baseline.h.continuous for baseline in model.baselines)
 
-    def of_vectors(i: Array, j: Array, at: Array) -> Array:
+    critical = reference.critical(confidence_level)
+    if stepped:
+        critical = on_grid(
+            critical, model.checked_covariance().kind.critical_value(confidence_level)
+        )
+
+    def of_vectors(i: Array, j: Array, at: Array, critical: Array) -> Array:
         found = np.empty((len(at), 5))
         for k in _pieces(groups, i, j, of):
-            own = Side(groups[0], i[k]), Side(groups[1], j[k]), at[k], ratio, critical
+            own = Side(groups[0], i[k]), Side(groups[1], j[k]), at[k], ratio, critical[k]
             gap = stepped_gap(*own) if stepped else _smooth_gap(of, *own)
-            found[k] = _columns(gap, ratio, critical)
+            found[k] = _columns(gap, ratio, critical[k])
         return found
 
     # Infinite means, and ratios to 0, are answered with inf and NaN.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        estimate, se, low, high, statistic = np.moveaxis(on_vectors(of_vectors, *pairs, at), -1, 0)
+        columns = on_vectors(of_vectors, *pairs, at, critical)
+    estimate, se, low, high, statistic = np.moveaxis(columns, -1, 0)
     if of in ("cdf", "sf") and not ratio:
         low, high = np.maximum(low, -1.0), np.minimum(high, 1.0)
-    df = model.checked_covariance().kind.df
-    return with_test(Estimate(estimate, se, low, high), statistic, df)
+    return with_test(Estimate(estimate, se, low, high), statistic, reference)
 
 
 def _pieces(groups: tuple[Group, Group], i: Array, j: Array, of: str) -> Iterator[Array | slice]:
@@ -64,7 +73,7 @@ def _pieces(groups: tuple[Group, Group], i: Array, j: Array, of: str) -> Iterato
         yield from (own[part] for part in chunks(len(own), 1, size))
 
 
-def _columns(gap: Gap, ratio: bool, critical: float) -> Array:
+def _columns(gap: Gap, ratio: bool, critical: Array) -> Array:
     """The estimate, its standard error, its limits and its test statistic."""
     estimate = gap.second / gap.first if ratio else gap.second - gap.first
     se, limits = gap.se, np.c_[gap.least - gap.below, gap.most + gap.above]
@@ -76,7 +85,7 @@ def _columns(gap: Gap, ratio: bool, critical: float) -> Array:
     return np.c_[estimate, np.where(gap.unknown[:, None], np.nan, np.c_[se, limits, statistic])]
 
 
-def _smooth_gap(of: str, first: Side, second: Side, at: Array, ratio: bool, critical: float) -> Gap:
+def _smooth_gap(of: str, first: Side, second: Side, at: Array, ratio: bool, critical: Array) -> Gap:
     """By the delta method.
 
     Where censoring hides the place of some mass, each limit sets one side's lowest value against

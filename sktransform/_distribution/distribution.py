@@ -21,6 +21,7 @@ from .given import LEAST_LOG_SURVIVAL, Given
 from .law import Law, on_vectors
 from .model import Model
 from .plain import Plain
+from .references import by_critical, critical_values
 
 #: The most entries of a table of rows by levels (800 MB).
 MAX_TABLE = 100_000_000
@@ -383,7 +384,12 @@ class Distribution:
 
     def _tail_ci(self, y: ArrayLike, confidence_level: float, survival: bool) -> Estimate:
         critical, (points, missing) = self._critical(confidence_level), self._read_with_nan(y)
-        columns = bands.tail_limits(self._law, self._index, points, critical, survival)
+        columns = by_critical(
+            lambda c, index, y: bands.tail_limits(self._law, index, y, c, survival),
+            critical,
+            self._index,
+            points,
+        )
         return Estimate(*(_blank(values, missing) for values in np.moveaxis(columns, -1, 0)))
 
     def hazard_ci(
@@ -413,8 +419,13 @@ class Distribution:
         array([0.005, 0.088])
         """
         critical, (points, missing) = self._critical(confidence_level), self._read_with_nan(y)
-        limits = partial(hazards.limits, self._law, critical)
-        columns = on_vectors(limits, self._index, points, *self._read_width(width))
+        columns = by_critical(
+            lambda c, *own: on_vectors(partial(hazards.limits, self._law, c), *own),
+            critical,
+            self._index,
+            points,
+            *self._read_width(width),
+        )
         return Estimate(*(_blank(values, missing) for values in np.moveaxis(columns, -1, 0)))
 
     def mean_ci(self, confidence_level: float = 0.95, *, upper: float | None = None) -> Estimate:
@@ -440,8 +451,11 @@ class Distribution:
         cap = np.inf if upper is None else float(self._read(upper, "upper"))
         columns, finite = np.full((*self.shape, 3), np.nan), np.isfinite(mean)
         if finite.any():
-            columns[finite] = self._law.mean_limits(
-                self._index[finite], mean[finite], cap, critical
+            columns[finite] = by_critical(
+                lambda c, index, mean: self._law.mean_limits(index, mean, cap, c),
+                critical[finite],
+                self._index[finite],
+                mean[finite],
             )
         return Estimate(mean, *np.moveaxis(columns, -1, 0))
 
@@ -465,15 +479,18 @@ class Distribution:
         Estimate
         """
         q, critical = self._read_q(q, interpolate), self._critical(confidence_level)
+
+        def limit(critical: float, index: Array, q: Array) -> Array:
+            return self._law.quantile_limit(index, q, interpolate, critical)
+
         low, high = (
-            self._write(self._law.quantile_limit(self._index, q, interpolate, c))
-            for c in (-critical, critical)
+            self._write(by_critical(limit, c, self._index, q)) for c in (-critical, critical)
         )
         return Estimate(self.ppf(q, interpolate), np.full(np.shape(low), np.nan)[()], low, high)
 
-    def _critical(self, confidence_level: float) -> float:
-        """The standard errors from an estimate to its limits. Raises if there can be none."""
-        return self._model.checked_covariance().kind.critical_value(confidence_level)
+    def _critical(self, confidence_level: float) -> Array:
+        """The standard errors from each estimate to its limits. Raises if there can be none."""
+        return critical_values(self._law, self._index, confidence_level)
 
     @property
     def _baselines(self) -> list[Baseline]:

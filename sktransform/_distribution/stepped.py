@@ -12,6 +12,7 @@ import numpy as np
 
 from .._numerics.arrays import Array
 from .quantities import Error, Gap, Group, Side
+from .references import by_critical
 
 #: A band of this many standard errors has no width but that which censoring leaves.
 NO_WIDTH = 1e-9
@@ -34,11 +35,13 @@ class _Quantile:
     def size(self) -> Array:
         return self.error.size(self.group.rows.model)
 
-    def limit(self, critical: float) -> Array:
+    def limit(self, critical: Array) -> Array:
         """For an average, the band is widened for the sampling of its rows."""
         law = self.group.law
         if self.group.sampled is None:
-            return law.quantile_limit(self.index, self.q, False, critical)
+            return by_critical(
+                lambda c, k, q: law.quantile_limit(k, q, False, c), critical, self.index, self.q
+            )
         wider = np.nan_to_num(self.size / law.model.standard_errors(self.error.gradient), nan=1.0)
         each = zip(self.index[:, None], self.q[:, None], critical * wider, strict=True)
         return np.concatenate([law.quantile_limit(k, q, False, c) for k, q, c in each])
@@ -51,15 +54,17 @@ class _Quantile:
             q = q - np.exp(law.log_mass(self.index, lambda batch, y: batch.h.around(y), self.y))
         return law.quantile(self.index, np.clip(q + side * NUDGE, 0, 1))
 
-    def reach(self, side: int, critical: float, scaled: Callable[[Array], Array]) -> Array:
+    def reach(self, side: int, critical: Array, scaled: Callable[[Array], Array]) -> Array:
         """How far censoring lets it go, its limit's distance from that, and its first step."""
-        start = self.limit(side * NO_WIDTH) if self.group.rows.model.hides_mass else self.y
+        start = (
+            self.limit(np.array(side * NO_WIDTH)) if self.group.rows.model.hides_mass else self.y
+        )
         distance = np.abs(scaled(self.limit(side * critical)) - scaled(start))
         step = np.abs(scaled(self.neighbour(side)) - scaled(self.y))
         return np.array([scaled(start), distance, np.fmin(step, distance)])
 
 
-def stepped_gap(first: Side, second: Side, q: Array, ratio: bool, critical: float) -> Gap:
+def stepped_gap(first: Side, second: Side, q: Array, ratio: bool, critical: Array) -> Gap:
     y = np.array([group.law.quantile(index, q) for group, index in (first, second)])
     one, other = (
         _Quantile(group, index, q, own, group.cdf(index, near).error())

@@ -52,10 +52,11 @@ class CPMRegressor(TransformationRegressor):
         What ``sample_weight`` means: copies of a row, or survey or propensity weights, whose scale
         is arbitrary. "auto" reads weights that are not whole as sampling weights. Whole numbers
         other than 0 and 1 it fits as counts, but without ``clusters`` it refuses limits and tests.
-    covariance : {"auto", "sandwich"}, default="auto"
+    covariance : {"auto", "sandwich", "model"}, default="auto"
         "auto" is the inverse information, or the sandwich for sampling weights or ``clusters``.
-        It corrects for few clusters, and then takes limits from t. "sandwich" is always the plain
-        sandwich with normal limits, as in rms's ``robcov``.
+        With those or ``random`` it takes limits from t, with degrees of freedom for each contrast.
+        The other two have normal limits: "sandwich" is always the plain sandwich, as in rms's
+        ``robcov``, and "model" the inverse information, as in ``clmm``.
     max_iter : int, default=100
         The most Newton steps.
     tol : float, default=1e-15

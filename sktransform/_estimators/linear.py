@@ -10,8 +10,9 @@ from .._data.frames import as_array, series_name
 from .._data.sample import Sample
 from .._data.terms import Terms
 from .._inference.coefficients import Coefficients
-from .._inference.estimate import Estimate, wald
+from .._inference.estimate import Estimate, wald_effect
 from .._inference.parameters import Parameters
+from .._inference.reference import Directions
 from .._inference.summary import Legend, Summary
 from .._numerics.arrays import Array
 from .._numerics.sparse import dense
@@ -46,6 +47,8 @@ class LinearModel(Estimator):
     formula: str | None
     weight_type: str
     covariance: str
+    #: The values that ``covariance`` can take.
+    _covariances: tuple[str, ...] = "auto", "sandwich"
     max_iter: int
     tol: float
     _terms: Terms
@@ -61,7 +64,7 @@ class LinearModel(Estimator):
         check_integer("max_iter", self.max_iter, 1)
         check_nonnegative("tol", self.tol)
         check_choice("weight_type", self.weight_type, ("auto", "counts", "sampling"))
-        check_choice("covariance", self.covariance, ("auto", "sandwich"))
+        check_choice("covariance", self.covariance, self._covariances)
 
     def _read_sample(
         self, X: Any, y: Any, labels: Array | None, sample_weight: Any, clusters: Any
@@ -141,13 +144,18 @@ class LinearModel(Estimator):
         ridged = self._coefficients.whitening.ridged
         return Parameters(self._coefficients, np.arange(count), np.full(count, "shift"), ridged)
 
-    def _shift_contrast(self, first: Features, second: Features, critical: float) -> Estimate:
+    def _shift_contrast(self, first: Features, second: Features, level: float) -> Estimate:
         """(x2 − x1)β for each pair of rows. A level that training lacked leaves it no limits."""
         gaps = differences(first.matrix, first.stratum, second.matrix, second.stratum)
-        estimate, se, _, _ = self._coefficients.contrast(gaps, critical)
+        own = self._coefficients
+        se = own.standard_errors(gaps)
         if first.unseen is not None and second.unseen is not None:
             se = np.where(first.unseen | second.unseen, np.nan, se)
-        return wald(estimate, se, critical, self._coefficients.kind.df)
+        return wald_effect(gaps @ own.values, se, level, own.reference(gaps))
+
+    def _directions(self, features: Features) -> Directions:
+        """Of each row's shift."""
+        return Directions(features.matrix @ self._coefficients.whitening.basis)
 
     @abstractmethod
     def _summary(self, names: Array, confidence_level: float, profile: bool) -> Summary: ...

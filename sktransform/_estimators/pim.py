@@ -55,8 +55,8 @@ class ProbabilisticIndexModel(LinearModel):
         is arbitrary. "auto" reads weights that are not whole as sampling weights. Whole numbers
         other than 0 and 1 it fits as counts, but without ``clusters`` it refuses limits and tests.
     covariance : {"auto", "sandwich"}, default="auto"
-        With ``clusters``, "auto" corrects the sandwich for their being few, and takes limits from
-        t. "sandwich" is always the plain sandwich with normal limits.
+        "auto" takes limits from t, with degrees of freedom for each contrast, and allows for the
+        leverage of rows or ``clusters``. "sandwich" is the plain sandwich with normal limits.
     max_iter : int, default=100
         The most Newton steps.
     tol : float, default=1e-15
@@ -211,7 +211,11 @@ class ProbabilisticIndexModel(LinearModel):
         kind, legend = self._coefficients.kind, self._legend()
         kind.check()
         table = coefficient_columns(
-            self.coef_, self.coef_se_, kind.df, confidence_level, legend.ratio
+            self.coef_,
+            self.coef_se_,
+            self._coefficients.reference(),
+            confidence_level,
+            legend.ratio,
         )
         return Summary(list(names), table, legend, [f"Covariance: {kind.description}"])
 

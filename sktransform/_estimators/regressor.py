@@ -20,6 +20,7 @@ from .._data.sample import Sample
 from .._data.weights import counted_rows, read_weights
 from .._distribution.distribution import Distribution, read_values
 from .._distribution.model import Model
+from .._distribution.references import row_directions
 from .._fitting.bases import Basis, Steps
 from .._fitting.fit import fit
 from .._fitting.grouped import GroupedFit
@@ -30,7 +31,8 @@ from .._inference.coefficients import Coefficients
 from .._inference.covariance import Covariance
 from .._inference.covariance_type import CovarianceType
 from .._inference.parameters import Parameters
-from .._inference.sandwich import covariance_of
+from .._inference.reference import Directions
+from .._inference.sandwich import covariance_of, with_working_model
 from .._inference.summary import Legend, Summary
 from .._inference.table import Table
 from .._links import LINKS
@@ -62,6 +64,7 @@ class TransformationRegressor(DistributionRegressor, LinearModel):
     penalty_factor: Any
     cv: Any
     verbose: int
+    _covariances = "auto", "sandwich", "model"
     scale_coef_se_: Any = Unavailable()
     #: None once the model is compact.
     _stored_report: Report | None
@@ -145,6 +148,7 @@ class TransformationRegressor(DistributionRegressor, LinearModel):
         kind = CovarianceType.of(result.training.sample, self.covariance)
         if not result.training.has_covariance:
             kind = replace(kind, refusal=missing_errors(self.alpha, self.l1_ratio))
+        kind = with_working_model(kind, result)
         baselines, covariance = result.baselines(), self._store_coefficients(result, kind)
         self._model, self._predictor = Model(baselines, labels, covariance), result.predictor
         self._near = NearRows.of(result.training_predictors(), baselines)
@@ -210,6 +214,9 @@ class TransformationRegressor(DistributionRegressor, LinearModel):
     def _population(self, features: Features) -> Distribution:
         """The distributions that contrasts compare, which are those of a new group."""
         return self._of_rows(self._predictor.rows(*features), features, None)
+
+    def _directions(self, features: Features) -> Directions:
+        return row_directions(self._model, self._predictor.rows(*features))
 
     def _of_rows(self, rows: Rows, features: Features, X: Any) -> Distribution:
         """X has the groups of ``random``. Without it, all are new."""

@@ -81,8 +81,8 @@ def _notes(inners: list[Unwrapped], lineage: Lineage, names: list[str]) -> list[
         notes.append("A main effect holds where what it interacts with is 0 or at its first level.")
     if inners[1:]:
         notes.append(f"Pooled over {len(inners)} imputations: p is that of statistic / df in F.")
-    elif kind.corrected:
-        notes.append("p is that of Hotelling's T², which allows for the number of clusters.")
+    elif kind.own_df:
+        notes.append("p is from F, which allows for the error in the covariance itself.")
     if lineage.blends:
         notes.append(
             f"No raw column's row includes {', '.join(lineage.blends[:10])}, which the pipeline "

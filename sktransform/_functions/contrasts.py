@@ -12,7 +12,7 @@ from .._estimators.inputs.arguments import check_choice
 from .._estimators.linear import LinearModel
 from .._estimators.pim import ProbabilisticIndexModel
 from .._estimators.unwrap import unwrap
-from .._inference.estimate import Estimate, wald
+from .._inference.estimate import Estimate, wald_effect
 from .._numerics.arrays import Array
 from .._numerics.threads import blas_threads_for
 from .sides import Sides
@@ -77,7 +77,8 @@ def contrast(
     """
     check_choice("of", of, ("shift", "mean", "quantile", "cdf", "sf"))
     inner = unwrap(fitted, LinearModel)
-    model, critical = inner.model, inner.model._coefficients.kind.critical_value(confidence_level)
+    model = inner.model
+    model._coefficients.kind.check()
     if of == "shift" and (ratio or at is not None):
         raise ValueError(
             "A shift takes neither at nor ratio. For an odds ratio call exp() on its contrast, or "
@@ -90,16 +91,17 @@ def contrast(
         )
     sides = Sides.read(inner, X1, X2, average, sample_weight, clusters)
     if of == "shift" and average:
-        return _average_shift(sides, critical)
+        return _average_shift(sides, confidence_level)
     if of == "shift":
-        return model._shift_contrast(*sides.features, critical)
+        return model._shift_contrast(*sides.features, confidence_level)
 
     first, second = sides.distributions()
     points = _read_at(first, of, at)
     pairs = [np.array(0)] * 2 if average else paired(len(first), len(second))
     points = first[np.zeros_like(pairs[0])]._fit_shape(points, "at")
     with blas_threads_for(*sides.features[0].matrix.shape):
-        return contrasts.contrast(sides.groups(first, second), pairs, of, points, ratio, critical)
+        groups, t = sides.groups(first, second), sides.reference()
+        return contrasts.contrast(groups, pairs, of, points, ratio, confidence_level, t)
 
 
 def _read_at(dist: Distribution, of: str, at: Any) -> Array:
@@ -119,7 +121,7 @@ def _read_at(dist: Distribution, of: str, at: Any) -> Array:
     return q
 
 
-def _average_shift(sides: Sides, critical: float) -> Estimate:
+def _average_shift(sides: Sides, confidence_level: float) -> Estimate:
     X, (first, second) = sides.averaged_matrices(), sides.samples
     one, other = (own.stratum for own in sides.features)
     if one is not None and other is not None:
@@ -131,4 +133,4 @@ def _average_shift(sides: Sides, critical: float) -> Estimate:
             )
     gap, coef = second.shares @ X[1] - first.shares @ X[0], sides.model._coefficients
     se = sides.error_of_averages([own @ coef.values for own in X], gap)
-    return wald(gap @ coef.values, se, critical, coef.kind.df)
+    return wald_effect(gap @ coef.values, se, confidence_level, sides.reference())

@@ -8,6 +8,7 @@ import numpy as np
 from .._data.covariates import Covariates, read_at
 from .._data.frames import column_names, is_frame, take_rows
 from .._estimators.unwrap import Unwrapped
+from .._inference.estimate import Estimate
 from .._inference.rubin import rubin
 from .._inference.summary import coefficient_columns
 from .._inference.table import Table
@@ -73,10 +74,12 @@ def effects(
     position, *ends = map(np.array, zip(*rows, strict=True))
     settings = [{j: np.where(position == j, end, x) for j, x in held.items()} for end in ends]
     tables = [covariates.table(setting, np.zeros(len(rows), np.intp)) for setting in settings]
-    coefs, errors, varies = np.array([_compare(own, *tables) for own in inners]).transpose(1, 0, 2)
-    se, df = rubin(coefs, errors, kind.df)[:2] if inners[1:] else (errors[0], kind.df)
-    coef, constant = coefs.mean(axis=0), ~varies.any(axis=0)
-    columns, notes = coefficient_columns(coef, se, df, confidence_level, legend.ratio, constant)
+    shifts, varies = zip(*(_compare(own, *tables) for own in inners), strict=True)
+    coefs, errors = np.array([own[:2] for own in shifts]).transpose(1, 0, 2)
+    references = [own._reference for own in shifts]
+    se, t = rubin(coefs, errors, references)[:2] if inners[1:] else (errors[0], references[0])
+    coef, constant = coefs.mean(axis=0), ~np.any(varies, axis=0)
+    columns, notes = coefficient_columns(coef, se, t, confidence_level, legend.ratio, constant)
 
     if np.isnan(se).any():
         notes.append("The training data cannot tell an effect that has no limits.")
@@ -92,13 +95,13 @@ def effects(
     return table
 
 
-def _compare(inner: Unwrapped, *tables: Any) -> tuple[Array, Array, Array]:
-    """The shift between two tables' rows, its standard error, and whether it varies with y."""
+def _compare(inner: Unwrapped, *tables: Any) -> tuple[Estimate, Array]:
+    """The shift between two tables' rows, and whether it varies with y."""
     model = inner.model
     first, second = (model._read(inner.transform(table)) for table in tables)
-    estimate, se, _, _ = model._shift_contrast(first, second, 1.0)
+    shift = model._shift_contrast(first, second, 0.95)
     varying = model._terms.roles.varying
-    return estimate, se, (first.matrix != second.matrix)[:, varying].any(axis=1)
+    return shift, (first.matrix != second.matrix)[:, varying].any(axis=1)
 
 
 def read_covariates(inner: Unwrapped, lineage: Lineage, X: Any) -> Covariates:

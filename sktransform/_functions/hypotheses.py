@@ -11,11 +11,11 @@ from .._data.sample import Sample
 from .._estimators.linear import LinearModel
 from .._estimators.regressor import TransformationRegressor
 from .._estimators.unwrap import Unwrapped, unwrap
-from .._inference.containment import lacking
+from .._inference.containment import gained, lacking
 from .._inference.estimate import ChiSquareTest
 from .._inference.leverage import corrected
 from .._inference.parameters import Parameters
-from .._inference.random_effects import BoundaryTest
+from .._inference.random_effects import BoundaryTest, for_few_groups
 from .._numerics.arrays import Array
 from .lineage import Lineage
 
@@ -42,7 +42,8 @@ def wald_test(fitted: Any, columns: Any) -> ChiSquareTest:
     Returns
     -------
     ChiSquareTest
-        The Wald statistic. With clusters, by default, its p-value is that of Hotelling's T².
+        The Wald statistic. With a sandwich or ``random`` its p-value is by default from F, which
+        allows for how few clusters, rows or groups inform the covariance.
 
     Examples
     --------
@@ -115,7 +116,7 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
     correction. Default MLTs that differ in their warps are compared by the likelihoods of their
     CPMs. Their ``varying`` columns are penalised, and count for an effective number of degrees of
     freedom. If the larger fit has more random effects, the p-value allows for their variances
-    being on the boundary.
+    being on the boundary. If both have the same, it allows for the number of groups.
 
     Parameters
     ----------
@@ -158,7 +159,8 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
             f"The fits are not nested: the second has {df:g} more parameters, and a log-likelihood "
             f"{gain:.3g} higher. Pass the reduced fit first."
         )
-    lack = lacking(small.sample(roles[0]), large.sample(roles[1]), list(inners[0].names()))
+    samples = small.sample(roles[0]), large.sample(roles[1])
+    lack = lacking(*samples, list(inners[0].names()))
     if lack or small.n_shape > large.n_shape:
         raise ValueError(
             f"The fits are not nested: nothing in the second stands for {lack or 'the order'} of "
@@ -166,6 +168,9 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
         )
     kind = BoundaryTest if _gains_effects(small.null_sample, large.null_sample) else ChiSquareTest
     test, cpm = kind.of(max(2 * gain, 0.0), df), small.compared_cpm(roles[0], large)
+    if small.spread and kind is ChiSquareTest:
+        tested = gained(*samples, inners[1].model._predictor.shift.basis)
+        return for_few_groups(test, large.kind, tested)
     return test if cpm is None else corrected(test, cpm)
 
 

@@ -77,7 +77,7 @@ def probabilistic_index(
     """
     inner = unwrap(fitted, LinearModel)
     kind, is_pim = inner.model._coefficients.kind, isinstance(inner.model, ProbabilisticIndexModel)
-    critical = kind.critical_value(confidence_level)
+    kind.check()
     sides = Sides.read(inner, X1, X2, average, sample_weight, clusters)
     if latent and is_pim:
         raise ValueError("A probabilistic index model has no latent scale. Use latent=False.")
@@ -85,8 +85,10 @@ def probabilistic_index(
         _check_one_scale(sides)
     if average:
         index, se = _average_of_pim(sides) if is_pim else _average_of_regressor(sides, latent)
-        return probability_limits(index, se, critical, kind.df)
-    return _of_pim(sides, critical) if is_pim else _of_regressor(sides, latent, critical)
+        return probability_limits(index, se, confidence_level, sides.reference())
+    if is_pim:
+        return _of_pim(sides, confidence_level)
+    return _of_regressor(sides, latent, confidence_level)
 
 
 def _check_one_scale(sides: Sides) -> None:
@@ -97,32 +99,30 @@ def _check_one_scale(sides: Sides) -> None:
         raise ValueError("With strata or varying, rows share no latent scale. Use latent=False.")
 
 
-def _of_regressor(sides: Sides, latent: bool, critical: float) -> Estimate:
+def _of_regressor(sides: Sides, latent: bool, level: float) -> Estimate:
     regressor, model = sides.model, sides.model._model
     if regressor._grouped is not None:
         first, second = sides.distributions()
-        return _of_new_groups(first, second, latent, critical)
+        return probability_limits(*_of_new_groups(first, second, latent), level, sides.reference())
     # With one continuous h, y is as good as its latent variable.
     baseline = model.baselines[0]
     if latent or (model.one_h and baseline.h.continuous):
-        shift = regressor._shift_contrast(*sides.features, critical)  # refuses two strata
+        shift = regressor._shift_contrast(*sides.features, level)  # refuses two strata
         if not regressor._terms.roles.scale:
             index = baseline.link.index
             return mapped(shift, lambda value: index(value)[0], index(shift.estimate)[1])
     one, other = (dist._rows for dist in sides.distributions())
-    return _of_rows(model, one, other, latent, critical)
+    return probability_limits(*_of_rows(model, one, other, latent), level, sides.reference())
 
 
-def _of_new_groups(
-    first: Distribution, second: Distribution, latent: bool, critical: float
-) -> Estimate:
-    """The probabilistic index of each pair of rows, which belong to two different groups."""
+def _of_new_groups(first: Distribution, second: Distribution, latent: bool) -> tuple[Array, Array]:
+    """The index of each pair of rows, which belong to two different groups, and its error."""
     (i, j), one, other = paired(len(first), len(second)), first._law, second._law
     if first._model.baselines[0].mixing is None:
         assert isinstance(one, Mixture)
         assert isinstance(other, Mixture)
         index, se = index_of_mixtures(one, other, i, j, latent).T
-        return probability_limits(index, se, critical, np.inf)
+        return index, se
     # With varying columns rows share no h, and each pair is two averages of its own.
     alone = Sampled.of(np.ones(1), None, True)
 
@@ -132,11 +132,11 @@ def _of_new_groups(
     pairs = zip(i, j, strict=True)
     found = [average_index(group(first, a), group(second, b), latent) for a, b in pairs]
     index, se = np.transpose(found)
-    return probability_limits(index, se, critical, np.inf)
+    return index, se
 
 
-def _of_rows(model: Model, first: Rows, second: Rows, latent: bool, critical: float) -> Estimate:
-    """The probabilistic index, where it depends on more than the difference of the shifts."""
+def _of_rows(model: Model, first: Rows, second: Rows, latent: bool) -> tuple[Array, Array]:
+    """The index and its error, where it depends on more than the difference of the shifts."""
     i, j = paired(len(first.shift), len(second.shift))
     result = np.empty((len(i), 2))
     with blas_threads_for(len(i), model.n_coefficients + 1):
@@ -144,9 +144,7 @@ def _of_rows(model: Model, first: Rows, second: Rows, latent: bool, critical: fl
             places = np.arange(len(i))[places]
             for other, among in batches(model, second, j[places], len(i)):
                 result[places[among]] = index_of_batches(one[among], other, latent)
-    return probability_limits(
-        result[:, 0], result[:, 1], critical, model.checked_covariance().kind.df
-    )
+    return result[:, 0], result[:, 1]
 
 
 def _average_of_regressor(sides: Sides, latent: bool) -> tuple[Array, Array]:
@@ -154,10 +152,10 @@ def _average_of_regressor(sides: Sides, latent: bool) -> tuple[Array, Array]:
         return average_index(*sides.groups(*sides.distributions()), latent)
 
 
-def _of_pim(sides: Sides, critical: float) -> Estimate:
+def _of_pim(sides: Sides, level: float) -> Estimate:
     link, gap = (
         PAIR_LINKS[sides.model._link],
-        sides.model._shift_contrast(*sides.features, critical),
+        sides.model._shift_contrast(*sides.features, level),
     )
     return mapped(gap, link.index, link.slope(gap.estimate))
 

@@ -25,8 +25,8 @@ def pool(fits: Iterable[Any], confidence_level: float = 0.95) -> Summary:
     Returns
     -------
     Summary
-        Limits and p-values come from t on the column ``df``, which with clusters is Barnard and
-        Rubin's. ``fmi`` is the fraction of the information that is missing.
+        Limits and p-values come from t on the column ``df``, which with a sandwich or ``random``
+        is Barnard and Rubin's. ``fmi`` is the fraction of the information that is missing.
 
     Examples
     --------
@@ -50,14 +50,15 @@ def pool(fits: Iterable[Any], confidence_level: float = 0.95) -> Summary:
     names, shown, first = tested[0]
     values = np.array([own.values[shown] for _, _, own in tested])
     errors = np.array([own.standard_errors()[shown] for _, _, own in tested])
-    se, df, missing = rubin(values, errors, first.kind.df)
+    references = [own.reference().pick(shown) for _, _, own in tested]
+    se, t, missing = rubin(values, errors, references)
     roles, legend = inners[0].model._terms.roles, joint_legend(inners)
     has_ratio = (shown < roles.n_columns) & ~np.isin(shown, roles.varying)
     coef = values.mean(axis=0)
-    columns, notes = coefficient_columns(coef, se, df, confidence_level, legend.ratio, has_ratio)
+    columns, notes = coefficient_columns(coef, se, t, confidence_level, legend.ratio, has_ratio)
     notes.append("fmi is the fraction of missing information.")
     header = [f"Covariance: {first.kind.description}, pooled by Rubin's rules"]
-    table = columns | {"df": df, "fmi": missing}, notes
+    table = columns | {"fmi": missing}, notes
     return Summary(list(names[shown]), table, legend, header)
 
 

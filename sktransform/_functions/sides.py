@@ -11,9 +11,11 @@ from .._data.weights import are_counts, check_counts, read_weights
 from .._distribution.distribution import Distribution
 from .._distribution.quantities import Group
 from .._estimators.fitted.averaging import checksums_of
+from .._estimators.fitted.comparisons import paired
 from .._estimators.linear import Features, LinearModel
 from .._estimators.unwrap import Unwrapped
 from .._inference.covariance_type import AMBIGUOUS
+from .._inference.reference import Reference
 from .._inference.sampled import Sampled, independent
 from .._numerics.arrays import Array
 
@@ -47,6 +49,19 @@ class Sides:
         """Those ``distributions``, averaged if the sides are."""
         one, other = self.samples or (None, None)
         return Group(first._law, one), Group(second._law, other)
+
+    def reference(self) -> Reference:
+        """Of each comparison. It is that of the shifts, which all quantities move with."""
+        kind = self.model._coefficients.kind
+        if not kind.df_differ:
+            return Reference(kind.df)
+        first, second = map(self.model._directions, self.features)
+        if not self.samples:
+            i, j = paired(len(first.by_coef), len(second.by_coef))
+            return kind.reference(second.rows(j).less(first.rows(i)))
+        one, other = self.samples
+        gap = second.averaged(other.rows, other.shares).less(first.averaged(one.rows, one.shares))
+        return kind.reference(gap).pick(0)
 
     def averaged_matrices(self) -> list[Array]:
         """Of the rows that have weight."""

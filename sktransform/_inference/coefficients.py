@@ -8,7 +8,8 @@ from scipy.linalg import null_space, orth
 from .._numerics.arrays import Array
 from .._predictors.whitening import Whitening
 from .covariance_type import CovarianceType
-from .estimate import ChiSquareTest, Estimate, wald
+from .estimate import ChiSquareTest
+from .reference import Directions, Reference
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,10 @@ class Coefficients:
         se = np.sqrt(np.einsum("ij,ij->i", spread, spread))
         return np.where(self.whitening.estimable(contrasts) & (not self.kind.refusal), se, np.nan)
 
-    def contrast(self, contrasts: Array, critical: float) -> Estimate:
-        return wald(
-            contrasts @ self.values, self.standard_errors(contrasts), critical, self.kind.df
-        )
+    def reference(self, contrasts: Array | None = None) -> Reference:
+        """Of each row of ``contrasts``, or of each coefficient."""
+        basis = self.whitening.basis
+        return self.kind.reference(Directions(basis if contrasts is None else contrasts @ basis))
 
     def test(self, contrasts: Array) -> ChiSquareTest:
         """Wald's test that every estimable combination of the rows of ``contrasts`` is 0."""
@@ -61,4 +62,4 @@ class Coefficients:
                 f"The covariance of these {len(tested)} coefficients is singular. There may be too "
                 "few clusters, or a coefficient that is fixed or has no finite estimate."
             )
-        return self.kind.test(effects @ effects, len(tested))
+        return self.kind.test(effects @ effects, len(tested), tested @ self.whitening.basis)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import null_space
 
 from .._data.groups import members
 from .._data.sample import Sample
@@ -32,6 +33,25 @@ class _Columns(NamedTuple):
             for own in (roles.free, roles.varying, roles.scale, roles.offset)
         )
         return cls(shift, varying, scale, offset.sum(axis=1, keepdims=True))
+
+
+def gained(small: Sample, large: Sample, basis: Array) -> Array:
+    """The contrasts of ``large``'s coefficients that ``small`` holds at 0. Both have groups.
+
+    ``basis`` takes those coefficients to β. Rows that may have changed places are of one group.
+    """
+
+    def columns(sample: Sample, basis: Array) -> Array:
+        assert sample.grouping is not None
+        X = sample.X @ basis
+        for own in members(sample.stratum):
+            X[own] -= X[own].mean(axis=0)
+        return X[np.lexsort([*sample.outcomes(), sample.grouping.codes])]
+
+    reduced = columns(small, np.eye(small.X.shape[1])[:, small.roles.free])
+    reduced /= np.maximum(reduced.std(axis=0), np.finfo(float).tiny)
+    made_of = np.linalg.lstsq(columns(large, basis), reduced)[0]
+    return null_space(made_of.T, rcond=LEFT_OVER).T if made_of.size else np.eye(len(made_of))
 
 
 def lacking(small: Sample, large: Sample, names: Sequence[str]) -> str | None:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, expit, fdtrc, logit, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import chdtrc, expit, logit
 
 from .._numerics.arrays import Array
+from .reference import NORMAL, Reference
 
 
 class _Fields(NamedTuple):
@@ -35,9 +36,9 @@ class Estimate(_Fields):
     1    1.2715  0.0784  1.1267  1.4349  0.0001
     """
 
-    #: How many standard errors the estimate lies from no effect, and the df of its t distribution.
+    #: How many standard errors the estimate lies from no effect, and the distribution of that.
     _statistic: Array | float = np.nan
-    _df: float = np.inf
+    _reference: Reference = NORMAL
 
     def __repr__(self) -> str:
         fields = (
@@ -53,8 +54,7 @@ class Estimate(_Fields):
         It is below 0.05 where 95% limits leave that value out. It is NaN for an estimate that
         compares nothing, such as that of ``mean_ci``.
         """
-        below = -np.abs(self._statistic) + np.zeros(np.shape(self.estimate))
-        return 2 * (ndtr(below) if self._df == np.inf else stdtr(self._df, below))
+        return self._reference.pvalue(self._statistic + np.zeros(np.shape(self.estimate)))
 
     @np.errstate(over="ignore", invalid="ignore")
     def exp(self) -> "Estimate":
@@ -96,58 +96,71 @@ class ChiSquareTest(NamedTuple):
 
 
 class HotellingTest(ChiSquareTest):
-    """A Wald statistic T² whose covariance comes from G clusters.
+    """A Wald statistic T² whose covariance is itself uncertain, with a p-value from F.
 
-    Its p-value is that of T² (G − df) / (df (G − 1)) in the F distribution on df and G − df.
+    For G equal clusters that is the p-value of T² (G − df) / (df (G − 1)) on df and G − df.
     """
 
-    __slots__ = ()
+    _reference: Reference = NORMAL
 
     @classmethod
-    def over(cls, n_clusters: int, statistic: float, df: int) -> "HotellingTest":
-        rest = n_clusters - df
-        ratio = statistic * rest / (df * (n_clusters - 1))
-        return cls(float(statistic), int(df), float(fdtrc(df, rest, ratio)))
+    def over(cls, reference: Reference, statistic: float, df: float) -> ChiSquareTest:
+        plain = ChiSquareTest.of(statistic, df)
+        if reference == NORMAL:
+            return plain
+        test = cls(plain.statistic, plain.df, reference.joint_pvalue(statistic, df))
+        test._reference = reference
+        return test
 
     def __str__(self) -> str:
         return super().__str__().replace("χ²", "T²")
 
 
+def reference_of(test: ChiSquareTest) -> Reference:
+    return test._reference if isinstance(test, HotellingTest) else NORMAL
+
+
 def critical_value(confidence_level: float, df: float = np.inf) -> float:
     """How many standard errors a two-sided limit lies from its estimate: a quantile of t."""
-    if isinstance(confidence_level, str) or not 0 < confidence_level < 1:
-        raise ValueError(
-            f"confidence_level must lie between 0 and 1; got {confidence_level}. Write 95% as 0.95."
-        )
-    level = (1 + confidence_level) / 2
-    return float(ndtri(level) if df == np.inf else stdtrit(df, level))
+    return float(Reference(df).critical(confidence_level))
 
 
-def with_test(result: Estimate, statistic: Array | float, df: float) -> Estimate:
+def with_test(
+    result: Estimate, statistic: Array | float, reference: Reference = NORMAL
+) -> Estimate:
     """With the ``pvalue`` of a t statistic."""
     result = Estimate(*result)
-    result._statistic, result._df = statistic, df
+    result._statistic, result._reference = statistic, reference
     return result
 
 
-def wald(estimate: Array, se: Array, critical: float, df: float | None = None) -> Estimate:
-    """Symmetric limits. With ``df`` the estimate is an effect, and is tested against 0."""
-    result = Estimate(estimate, se, estimate - critical * se, estimate + critical * se)
-    if df is None:
-        return result
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return with_test(result, np.where((estimate == 0) & (se == 0), 0.0, estimate / se), df)
+def wald(estimate: Array, se: Array, critical: Array | float) -> Estimate:
+    """Symmetric limits."""
+    return Estimate(estimate, se, estimate - critical * se, estimate + critical * se)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def wald_effect(
+    estimate: Array, se: Array, confidence_level: float, reference: Reference
+) -> Estimate:
+    """Symmetric limits, and a test against 0."""
+    result = wald(estimate, se, reference.critical(confidence_level))
+    return with_test(result, np.where((estimate == 0) & (se == 0), 0.0, estimate / se), reference)
 
 
 def mapped(inner: Estimate, f: Callable[[Array], Array], slope: Array) -> Estimate:
     """An increasing f of an estimate. Its limits are f of the limits, so they stay in f's range."""
     result = Estimate(f(inner.estimate), slope * inner.se, f(inner.low), f(inner.high))
-    return with_test(result, inner._statistic, inner._df)
+    return with_test(result, inner._statistic, inner._reference)
 
 
-def probability_limits(p: Array, se: Array, critical: float, df: float = np.inf) -> Estimate:
+def probability_limits(
+    p: Array, se: Array, confidence_level: float, reference: Reference = NORMAL
+) -> Estimate:
     """Limits formed on the logit scale, so that they stay inside [0, 1], and a test against 1/2."""
     slope = p * (1 - p)
-    inner = wald(logit(p), se / np.where(slope > 0, slope, np.inf), critical, df)
+    inner = wald_effect(
+        logit(p), se / np.where(slope > 0, slope, np.inf), confidence_level, reference
+    )
     statistic = np.where(slope > 0, inner._statistic, np.nan)
-    return with_test(Estimate(p, se, expit(inner.low), expit(inner.high)), statistic, df)
+    return with_test(Estimate(p, se, expit(inner.low), expit(inner.high)), statistic, reference)

@@ -63,8 +63,11 @@ def _count(fit: GroupedFit) -> int:
     return min((finer for finer in COUNTS if finer > count), default=count)
 
 
-def grouped_profile(fit: GroupedFit, contrasts: Array, critical: float) -> Profile:
-    """Each row of ``contrasts`` takes the solver's coefficients, without Λ, to one β."""
+def grouped_profile(fit: GroupedFit, contrasts: Array, critical: Array) -> Profile:
+    """Each row of ``contrasts`` takes the solver's coefficients, without Λ, to one β.
+
+    Each has its own ``critical`` value of |r|.
+    """
     if fit.failure:
         raise ValueError('With random, a profile needs a converged fit. Use method="wald".')
     problem, coef = replace(fit.marginal.problem, count=_count(fit)), fit.maximum.coef
@@ -72,8 +75,8 @@ def grouped_profile(fit: GroupedFit, contrasts: Array, critical: float) -> Profi
     for j in np.flatnonzero(contrasts.any(axis=1)):
         size = np.linalg.norm(contrast := np.pad(contrasts[j], (0, len(coef) - len(fit.fixed))))
         path = _GroupedPath.through(problem, top, contrast / size)
-        step = min(critical * np.linalg.norm(path.direction @ fit.step.information.root), 1.0)
-        found[j, :2] = [size * path.limit(side * step, critical) for side in (-1, 1)]
+        step = min(critical[j] * np.linalg.norm(path.direction @ fit.step.information.root), 1.0)
+        found[j, :2] = [size * path.limit(side * step, critical[j]) for side in (-1, 1)]
         found[j, 2] = np.sign(path.estimate) * path.root(path.at(0.0, top))
     return Profile(*found.T)
 

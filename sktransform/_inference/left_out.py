@@ -42,9 +42,7 @@ def left_out_moves(
 
     ``score`` and ``information`` are each row's, by its predictor and times its weight.
     """
-    # Where the likelihood is not concave a row counts for next to nothing, and the total stays.
-    positive = np.maximum(information, 1e-12 * np.abs(information).mean() + 1e-100)
-    information = positive * max(information.sum() / positive.sum(), 1e-12)
+    information = positive_information(information)
     hat = _within_clusters(X, penalty, information, clusters, stratum)
 
     def inner(a: Array, b: Array) -> Array:
@@ -63,6 +61,12 @@ def left_out_moves(
         previous, size = size, inner(residual, residual)
         direction = residual + (size / np.where(active, previous, np.inf))[clusters] * direction
     return moves
+
+
+def positive_information(information: Array) -> Array:
+    """Where the likelihood is not concave a row counts for next to nothing, and the total stays."""
+    positive = np.maximum(information, 1e-12 * np.abs(information).mean() + 1e-100)
+    return positive * max(information.sum() / positive.sum(), 1e-12)
 
 
 def _within_clusters(

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._numerics.arrays import Array
 from .coefficients import Coefficients
-from .estimate import ChiSquareTest
+from .estimate import ChiSquareTest, HotellingTest, reference_of
 
 #: A smaller part than this of a direction of length 1 is rounding.
 ROUNDING = 1e-6
@@ -37,7 +37,7 @@ class Parameters:
         if self.free_share == 1 or self.coefficients.kind.sandwich or not slopes.any():
             return test
         held = (1 - self.free_share) * self._plain_test(slopes).df
-        return ChiSquareTest.of(test.statistic, test.df - held)
+        return HotellingTest.over(reference_of(test), test.statistic, test.df - held)
 
     def _plain_test(self, chosen: Array) -> ChiSquareTest:
         """Of the combinations that the data determine. If there are none, the ridge decides."""

@@ -11,6 +11,7 @@ from .._fitting.grouped import GroupedFit
 from .._links import Cauchit, Link
 from .._numerics.arrays import Array
 from .._random.groups import lower_triangle
+from .covariance_type import CovarianceType
 from .estimate import ChiSquareTest
 from .grouped_profile import sd_limits
 from .table import Table
@@ -40,6 +41,24 @@ class BoundaryTest(ChiSquareTest):
 
     def __str__(self) -> str:
         return f"{super().__str__()}, allowing for the boundary"
+
+
+class FewGroupsTest(ChiSquareTest):
+    """A likelihood ratio, with the p-value of the Wald statistic that goes with it."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, allowing for the number of groups"
+
+
+def for_few_groups(test: ChiSquareTest, kind: CovarianceType, by_coef: Array) -> ChiSquareTest:
+    """A likelihood ratio that tests these directions of the larger fit's coefficients."""
+    if kind.sandwich or kind.working is None:
+        return test
+    t = kind.joint_reference(test.df, by_coef)
+    pvalue = t.joint_pvalue(float(t.as_wald(test.statistic)), test.df)
+    return FewGroupsTest(test.statistic, test.df, pvalue)
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,17 @@ import numpy as np
 from scipy.special import fdtrc
 
 from .._numerics.arrays import Array
-from .estimate import ChiSquareTest
+from .estimate import ChiSquareTest, reference_of
 from .parameters import Parameters
-
-#: F with this many df in its denominator is as good as χ².
-MOST_DF = 1e9
+from .reference import MOST_DF, Reference
 
 
-def rubin(values: Array, errors: Array, complete_df: float) -> tuple[Array, Array, Array]:
-    """From a row for each imputation: the standard errors, their df, and the fraction missing."""
+def rubin(
+    values: Array, errors: Array, references: list[Reference]
+) -> tuple[Array, Reference, Array]:
+    """From a row for each imputation: the standard errors, their t, and the fraction missing."""
+    errors = np.array([se * own.factor for se, own in zip(errors, references, strict=True)])
+    complete_df = np.array([own.df for own in references]).mean(axis=0)
     m = len(values)
     between = (1 + 1 / m) * values.var(axis=0, ddof=1)
     total = (errors**2).mean(axis=0) + between
@@ -22,7 +24,7 @@ def rubin(values: Array, errors: Array, complete_df: float) -> tuple[Array, Arra
     observed_df = (1 - 2 / (complete_df + 3)) * complete_df * (1 - share)
     with np.errstate(divide="ignore"):
         df = 1 / (share**2 / (m - 1) + 1 / observed_df)
-    return np.sqrt(total), df, share + (1 - share) * 2 / (df + 3)
+    return np.sqrt(total), Reference(df), share + (1 - share) * 2 / (df + 3)
 
 
 def pooled_test(every: list[Parameters], chosen: Array) -> ChiSquareTest:
@@ -41,14 +43,13 @@ def pooled_test(every: list[Parameters], chosen: Array) -> ChiSquareTest:
 
     statistic, df, _ = test(values.mean(axis=0))
     spread = sum(test(gap).statistic for gap in values - values.mean(axis=0)) / (m - 1)
-    r, t = (1 + 1 / m) * spread / df, df * (m - 1)
+    references = [reference_of(own.test(chosen)) for own in every]
+    complete_df, factor = np.array([(own.df, own.factor**2) for own in references]).mean(axis=0)
+    r, t = (1 + 1 / m) * spread / (df * factor), df * (m - 1)
     with np.errstate(divide="ignore", over="ignore"):
         inverse = np.reciprocal(np.float64(r))
         few, many = t * (1 + 1 / df) / 2 * (1 + inverse) ** 2, (1 + (1 - 2 / t) * inverse) ** 2
         imputed_df = 4 + (t - 4) * many if t > 4 else few
-    # With clusters and nothing missing, what follows is Hotelling's T².
-    complete_df = first.coefficients.kind.df
-    shrunk = statistic / (1 + r)
-    ratio = shrunk / df * (1 - (df - 1) / complete_df)
-    rest = 1 / (1 / imputed_df + 1 / (complete_df - df + 1) + 1 / MOST_DF)
-    return ChiSquareTest(shrunk, df, float(fdtrc(df, rest, ratio)))
+    # With nothing missing, what follows is the test of one fit.
+    shrunk, rest = statistic / (1 + r), 1 / (1 / imputed_df + 1 / complete_df + 1 / MOST_DF)
+    return ChiSquareTest(shrunk, df, float(fdtrc(df, rest, shrunk / (df * factor))))

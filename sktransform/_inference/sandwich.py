@@ -6,12 +6,30 @@ import numpy as np
 from scipy import sparse
 
 from .._data.sample import Sample
+from .._fitting.grouped import GroupedFit
 from .._fitting.training import Fit
 from .._likelihood.derivatives import Derivatives
 from .._numerics.arrays import Array
+from .cluster_shares import ClusterShares
 from .covariance import Covariance, square_factor
 from .covariance_type import CovarianceType
+from .group_variance import GroupVariance
 from .left_out import group_sums, left_out_moves
+
+
+def with_working_model(kind: CovarianceType, fit: Fit) -> CovarianceType:
+    """With what gives each contrast its own degrees of freedom, if it is to have them."""
+    if kind.refusal or not kind.own_df:
+        return kind
+    if isinstance(fit, GroupedFit):
+        return replace(kind, working=GroupVariance.of(fit))
+    matrices, outcome = fit.training.matrices, fit.training.outcome
+    information = outcome.likelihood.weights * fit.step.derivatives.predictor_information
+    predictors = [
+        (X, matrices.penalty[place, place], information[a, a])
+        for a, (X, place) in enumerate(zip(matrices.columns, matrices.places, strict=True))
+    ]
+    return replace(kind, working=ClusterShares.of(predictors, fit.training.sample, outcome.rows))
 
 
 def covariance_of(fit: Fit, kind: CovarianceType) -> Covariance:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from .._numerics.arrays import Array
-from .estimate import ChiSquareTest, critical_value
+from .estimate import ChiSquareTest
 from .profile import Profile
+from .reference import MOST_DF, Reference
 from .table import Table
 
 
@@ -49,8 +49,9 @@ class Summary(Table):
     Its columns are ``coef``, ``se``, ``z``, ``p``, ``low`` and ``high``, and where the link has
     one a ratio (``odds_ratio``, ``hazard_ratio`` or ``win_odds``) with
     ``ratio_low`` and ``ratio_high``. ``z`` is ``coef / se``, or for a profile the signed root of
-    the likelihood-ratio statistic. With clusters, ``p`` and the limits refer it to the t
-    distribution that the header names. An attribute is None where it would not be valid.
+    the likelihood-ratio statistic. With a sandwich or ``random``, ``p`` and the limits come by
+    default from t on the column ``df``, with ``se`` multiplied by ``se_factor`` if there is one.
+    An attribute is None where it would not be valid.
 
     Attributes
     ----------
@@ -113,19 +114,17 @@ class Summary(Table):
 def coefficient_columns(
     coef: Array,
     se: Array,
-    df: float | Array,
+    reference: Reference,
     confidence_level: float,
     ratio: Ratio | None,
     has_ratio: Array | bool = True,
     profile: Profile | None = None,
 ) -> tuple[dict[str, Array], list[str]]:
     """The columns of a table of coefficients, and the notes that explain them."""
-    critical = np.where(
-        df == np.inf, critical_value(confidence_level), stdtrit(df, (1 + confidence_level) / 2)
-    )
+    critical = reference.critical(confidence_level)
     wald = coef - critical * se, coef + critical * se, coef / np.where(se > 0, se, np.nan)
     low, high, z = profile or wald
-    p = 2 * stdtr(df, -np.abs(z))
+    p = reference.pvalue(np.sqrt(reference.as_wald(z**2)) if profile else z)
     columns = {"coef": coef, "se": se, "z": z, "p": p, "low": low, "high": high}
     method = "profile-likelihood limits, and p is the likelihood ratio's"
     notes = [f"Limits are {100 * confidence_level:g}% {method if profile else 'Wald limits'}."]
@@ -135,4 +134,12 @@ def coefficient_columns(
             ratios = np.where(np.isfinite(se) & has_ratio, np.exp(logs), np.nan)
         columns |= dict(zip((ratio.name, "ratio_low", "ratio_high"), ratios, strict=True))
         notes.append(ratio.meaning)
+    if np.ndim(reference.df):
+        known = np.where(np.isnan(se), np.nan, 1.0)
+        columns["df"] = known * np.where(reference.df > MOST_DF, np.inf, reference.df)
+        notes[0] += " They allow for each effect's df"
+        if np.ndim(reference.factor):
+            columns["se_factor"] = known * reference.factor
+            notes[0] += ", and for the bias of its se, which se_factor corrects"
+        notes[0] += "."
     return columns, notes

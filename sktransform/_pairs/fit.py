@@ -1,6 +1,6 @@
 """One fit of the probabilistic index model, from validated data to coefficients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from .._data.ranks import Ranks
 from .._data.sample import Sample
 from .._data.vectors import first_row
 from .._fitting.separation import Failure, leading_columns
+from .._inference.cluster_shares import ClusterShares
 from .._inference.coefficients import Coefficients
 from .._inference.covariance_type import CovarianceType
 from .._inference.left_out import left_out_moves
@@ -54,9 +55,14 @@ def fit_pairs(
     root = solve(pairs, penalty, max_iter, tol, verbose)
 
     by_row, squares = pairs.scores(root.coef, weights / total if sample.counted else weights**2)
-    if kind.corrected:
-        assert sample.clusters is not None
-        by_row += _left_out_change(pairs, root.coef, penalty, sample.clusters[rows])
+    if kind.own_df:
+        score, information, cross = pairs.by_own_predictor(root.coef)
+        predictor = pairs.X, penalty, weights * information
+        kind = replace(kind, working=ClusterShares.of([predictor], sample, rows))
+        if sample.clusters is not None:  # each row's score as in a fit without its cluster
+            own = weights * score, weights * information, sample.clusters[rows]
+            moves = left_out_moves(pairs.X, penalty, *own, np.zeros(len(rows), np.intp))
+            by_row += moves[:, None] * cross
     factor, conservative = _sandwich(root, cluster_sums(weights, sample, rows) @ by_row, squares)
     coefficients = Coefficients(basis @ root.coef, basis @ factor, whitening, kind)
     saturated = not alpha and whitening.rank + 1 >= len(X)
@@ -80,14 +86,6 @@ def _levels(sample: Sample) -> Array:
         cause = "y is constant" if len(level) > 1 else "There is only 1 sample with a weight"
         raise ValueError(f"{cause}. A fit needs two rows of which one is larger.")
     return level
-
-
-def _left_out_change(pairs: Pairs, coef: Array, penalty: Array, clusters: Array) -> Array:
-    """What each row's total score would gain in a fit without its cluster."""
-    (score, information, cross), w = pairs.by_own_predictor(coef), pairs.weights
-    one_stratum = np.zeros_like(clusters)
-    moves = left_out_moves(pairs.X, penalty, w * score, w * information, clusters, one_stratum)
-    return moves[:, None] * cross
 
 
 def _sandwich(root: Root, totals: Array, squares: Array) -> tuple[Array, bool]:

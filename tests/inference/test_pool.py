@@ -18,11 +18,14 @@ def imputed(k):
 @pytest.mark.parametrize("Linear", [CPMRegressor, MLTRegressor, ProbabilisticIndexModel])
 def test_rubin_s_rules(Linear, clusters):
     fits = [Linear().fit(imputed(k), DATA.y, clusters=clusters) for k in range(4)]
-    coef, se = np.array([(own.coef_, own.coef_se_) for own in fits]).transpose(1, 0, 2)
+    tables = [own.summary().columns for own in fits]
+    coef = np.array([own["coef"] for own in tables])
+    se = np.array([own["se"] * own.get("se_factor", 1) for own in tables])
     within, between = np.mean(se**2, axis=0), 1.25 * coef.var(axis=0, ddof=1)
     df = 3 * (1 + within / between) ** 2
-    if clusters is not None:
-        df = 1 / (1 / df + 1 / (15 / 17 * 14 * within / (within + between)))
+    if "df" in tables[0]:
+        whole = np.mean([own["df"] for own in tables], axis=0)
+        df = 1 / (1 / df + 1 / ((1 - 2 / (whole + 3)) * whole * within / (within + between)))
     table, t = pool(fits, 0.9), stats.t(df, coef.mean(axis=0), np.sqrt(within + between))
     assert_allclose([table["low"], table["high"]], t.interval(0.9))
     assert_allclose(table["p"], 2 * np.minimum(t.cdf(0), t.sf(0)))

@@ -26,7 +26,8 @@ def normal():
     """A linear mixed model, and its marginal normal law by another route."""
     X, y = visits(sd=4.0, slope=1.5)
     y = np.log(y)
-    model = MLTRegressor("probit", 1, warp="identity", random={"id": "time"}).fit(X, y)
+    model = MLTRegressor("probit", 1, warp="identity", random={"id": "time"}, covariance="model")
+    model.fit(X, y)
     start, rise = model.transformation(0.0), np.diff(model.transformation([0.0, 1.0]))[0]
     top = np.r_[start, rise, model.coef_[:2], model.random_sd_, model.random_correlation_]
     Z, treated = np.c_[np.ones(4), np.arange(4)], (X["arm"] == "treated").to_numpy()
@@ -108,7 +109,7 @@ def test_the_index_of_each_pair_is_that_of_two_averages(Model, roles):
 def test_likelihood_ratios_allow_for_the_boundary():
     X, y = visits(slope=0.5)
     none, intercept, slope = (
-        CPMRegressor(formula="time + arm", random=own).fit(X, y)
+        CPMRegressor(formula="time + arm", random=own, covariance="model").fit(X, y)
         for own in (None, "id", {"id": "time"})
     )
     assert_allclose(likelihood_ratio_test(none, intercept), intercept.summary().random_test)

@@ -60,17 +60,21 @@ def parameters(
     column = [*range(roles.n_columns), *roles.scale]
     role = [*shift, *["scale"] * len(roles.scale)]
     if roles.varying:
-        tested = _with_slopes(model, spans, tested)
+        tested = _with_slopes(model, spans, tested, roles.varying)
         n_slopes = len(tested.values) - len(column)
         column += [*np.resize(roles.varying, n_slopes)]
         role += ["varying"] * n_slopes
     return Parameters(tested, np.array(column), np.array(role), predictor.shift.ridged, free_share)
 
 
-def _with_slopes(model: Model, spans: list[Whitening], first: Coefficients) -> Coefficients:
+def _with_slopes(
+    model: Model, spans: list[Whitening], first: Coefficients, varying: list[int]
+) -> Coefficients:
     """These coefficients, and after them the slopes of the varying columns."""
     values, factor, null = slopes(model.baselines, spans, model.checked_covariance())
-    whitening = Whitening(np.ones(len(values)), np.zeros((len(values), 0)), null)
+    # The clusters inform each slope of a column as they do its shift.
+    basis = np.kron(np.eye(len(values) // len(varying)), first.whitening.basis[varying])
+    whitening = Whitening(np.ones(len(values)), basis, null)
     first = replace(first, factor=np.pad(first.factor, ((0, 0), (0, len(values)))))
     return _joined(first, Coefficients(values, factor, whitening, first.kind))
 

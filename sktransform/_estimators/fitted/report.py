@@ -21,7 +21,8 @@ from ..._inference.estimate import ChiSquareTest
 from ..._inference.grouped_profile import grouped_profile
 from ..._inference.measures import baseline_parameters, nagelkerke, somers_d, training_shifts
 from ..._inference.profile import Profile, profile
-from ..._inference.random_effects import Spread, header_lines
+from ..._inference.random_effects import Spread, for_few_groups, header_lines
+from ..._inference.reference import Reference
 from ..._inference.summary import Legend, Measures, Ratio, Summary, coefficient_columns
 from ..._inference.varying import redundant_slopes, varying_spans
 from ..._numerics.arrays import Array
@@ -136,7 +137,7 @@ class Report:
             return self.adapted.gain_over(other.adapted)
         return self.log_likelihood - other.log_likelihood + other.head_start
 
-    def _measures(self) -> Measures:
+    def _measures(self, n_shifts: int) -> Measures:
         aic = test = r_squared = None
         if not (self.objection or self.problem):
             aic = 2 * (self.n_parameters + self.n_baseline - self.log_likelihood)
@@ -145,6 +146,7 @@ class Report:
             if df := self.n_parameters - null.n_parameters:
                 r_squared = nagelkerke(self.comparable_log_likelihood, null)
                 test = ChiSquareTest.of(max(2 * self.gain_over(null), 0.0), df)
+                test = for_few_groups(test, self.kind, np.eye(n_shifts))
         d = somers_d(self.shifts, self.null_sample) if np.ptp(self.shifts) else None
         return Measures(self.log_likelihood, None if self.objection else test, aic, r_squared, d)
 
@@ -177,13 +179,16 @@ class Report:
             return None
         return fit(replace(self.settings, basis=Steps(), verbose=False), self.sample(roles))
 
-    def _profile(self, predictor: LinearPredictor, rows: Array, critical: float) -> Profile:
+    def _profile(
+        self, predictor: LinearPredictor, rows: Array, t: Reference, level: float
+    ) -> Profile:
         """Of β and γ, where the mask ``rows`` is true."""
         again = self._again(predictor.roles)
         basis = block_diag(again.predictor.shift.basis, again.predictor.scale.basis)
+        critical = np.sqrt(t.as_ratio(t.critical(level) ** 2))
         if isinstance(again, GroupedFit):
-            return grouped_profile(again, basis * rows[:, None], critical)
-        return profile(again, basis * rows[:, None], critical, predictor.scale_near_zero)
+            return grouped_profile(again, basis * rows[:, None], np.resize(critical, len(rows)))
+        return profile(again, basis * rows[:, None], float(critical), predictor.scale_near_zero)
 
     def _counts(self) -> dict[str, int]:
         response, grouping = self.null_sample.response, self.null_sample.grouping
@@ -251,14 +256,17 @@ class Report:
         used = {"Strata": strata}
         used |= {role.capitalize(): list(names[getattr(roles, role)]) for role in ROLES[1:]}
         critical, se = self.kind.critical_value(confidence_level), both.standard_errors()
-        limits = None
+        limits, t = None, both.reference()
         if profiled:
             wanted = np.isin(np.arange(len(names)), shown) & ~np.isnan(se)
-            limits = Profile(*(own[shown] for own in self._profile(predictor, wanted, critical)))
+            found = self._profile(predictor, wanted, t, confidence_level)
+            limits = Profile(*(own[shown] for own in found))
         has_ratio = (shown < roles.n_columns) & ~np.isin(shown, roles.varying)
-        estimates = both.values[shown], se[shown], self.kind.df
+        estimates = both.values[shown], se[shown], t.pick(shown)
         table = coefficient_columns(*estimates, confidence_level, legend.ratio, has_ratio, limits)
         if roles.scale:
             table[1].append("scale: rows are γ.")
-        measures = self._with_random(self._measures(), roles, critical, profiled)
+        measures = self._with_random(
+            self._measures(predictor.shift.rank), roles, critical, profiled
+        )
         return Summary(list(names[shown]), table, legend, self._header(measures, used), measures)

@@ -1,7 +1,6 @@
 """The arguments of ``fit``, as one validated sample."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,7 +44,6 @@ def read_sample(
             column = Column(column.name, estimator._given_groups)
         sample = replace(sample, grouping=Grouping.learn(column, kept))
         _check_random(estimator, sample)
-        _warn_of_few_groups(sample, terms.coef_names)
     if groups is not None:
         _check_clusters(sample.n_clusters, for_limits=estimator.alpha != "auto")
     return terms, with_strata(sample, strata, kept) if terms.strata else sample
@@ -76,23 +74,6 @@ def _check_random(estimator: Any, sample: Sample) -> None:
         if used:
             raise ValueError(f"random cannot be combined with {name}. {instead}")
     sample.grouping.check(sample.weights, dense(sample.X[:, sample.roles.slope]))
-
-
-def _warn_of_few_groups(sample: Sample, names: Sequence[str]) -> None:
-    """A column that differs only between groups has as many observations as there are groups."""
-    assert sample.grouping is not None
-    if (count := len(np.unique(sample.grouping.codes))) >= ENOUGH_CLUSTERS:
-        return
-    X = dense(sample.X[:, sample.roles.free])
-    between = sample.roles.free[sample.grouping.constant_within(X) & (np.ptp(X, axis=0) > 0)]
-    if len(between):
-        warnings.warn(
-            f"With only {count} groups, limits and tests are too narrow for a column that is "
-            f"constant within each {sample.grouping.name!r}, as {names[between[0]]!r} is. Passing "
-            "the groups as clusters, in place of random, allows for their number.",
-            UserWarning,
-            stacklevel=7,
-        )
 
 
 def _check_clusters(count: int, for_limits: bool) -> None:

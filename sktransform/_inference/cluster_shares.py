@@ -1,0 +1,187 @@
+"""The effective number of clusters of a contrast (Carter, Schnepel and Steigerwald).
+
+The sandwich adds one square for each cluster. If cluster g has the share d_g of a contrast's
+model-based variance, the sum has 1 / Σ d_g² degrees of freedom: all G where the shares are equal,
+and about 3 for a column that sets three clusters apart.
+
+In coordinates that whiten the information, d_g = aᵀB_g a for a contrast a of length 1 and the
+cluster's own information B_g. Only large eigenvalues of B_g can make a large share, and there are
+few of those however many clusters there are.
+
+Without clusters each row is one. Its sandwich has no correction for leverage, so the limits get
+that which the jackknife would make, for the mean leverage of the rows that inform the contrast.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import block_diag, orth, pinvh
+
+from .._data.groups import members
+from .._data.sample import Sample
+from .._numerics.arrays import Array, chunks, weighted_product
+from .._numerics.plain import PlainData
+from .left_out import MAX_LEVERAGE, group_sums, positive_information
+from .reference import Directions, Reference, df_of, joint_moments
+
+#: Shares below this count as 0. Alone they would leave over 100 df, where t is all but normal.
+LEAST_SHARE = 0.01
+#: The rows that are taken at a time, each of which brings the cells of its stratum along.
+ROWS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class _Cells(PlainData):
+    """The rows that a cluster has in a stratum, where they are much of it."""
+
+    #: Of each stratum: the standard error of its level, and the mean of its columns.
+    errors: Array
+    centers: Array
+    #: Its ``cross`` over all clusters, which is 0 without sampling weights.
+    whole_cross: Array
+    stratum: Array
+    cluster: Array
+    #: A cell's entries of B_g: of the stratum's level with itself, and with the coefficients.
+    share: Array
+    cross: Array
+
+
+@dataclass(frozen=True)
+class ClusterShares(PlainData):
+    #: Infinite where each row is one.
+    n_clusters: float
+    #: From a gradient by the coefficients to a.
+    to_white: Array
+    #: B_g is the sum of the outer products of the ``parts`` whose ``cluster`` is g.
+    parts: Array
+    cluster: Array
+    cells: _Cells
+
+    @classmethod
+    def of(
+        cls, predictors: list[tuple[Array, Array, Array]], sample: Sample, rows: Array
+    ) -> "ClusterShares":
+        """Each predictor has its columns, its penalty and the weighted information of its rows.
+
+        Those are the sample's ``rows``, in that order.
+        """
+        by_row, weights = sample.clusters is None, sample.weights[rows]
+        clusters = np.arange(len(rows)) if sample.clusters is None else sample.clusters[rows]
+        clusters, stratum = clusters.astype(np.intp), sample.stratum[rows].astype(np.intp)
+        # A sampling weight enters a score's variance twice, and each copy of a row is a cluster.
+        twice = 1.0 if sample.counted else weights / weights.max()
+        copies = weights if sample.counted and by_row else np.ones(clusters.max() + 1)
+        to_white, parts, owners, cells = [], [], [], []
+        for X, penalty, information in predictors:
+            variance = twice * (information := positive_information(information))
+            totals = np.bincount(stratum, information)
+            centers = group_sums(information / totals[stratum], stratum) @ X
+            X = X - centers[stratum]
+            bread = weighted_product(X, information, X)
+            meat = bread if sample.counted else weighted_product(X, variance, X)
+            values, vectors = np.linalg.eigh(meat)
+            roots = np.sqrt(np.maximum(values, 1e-12 * variance.sum()))
+            to_white.append(pinvh(bread + penalty) @ vectors * roots)
+            white = X @ (vectors / roots)
+            own, owner = _large_parts(white, variance / copies[clusters], clusters)
+            parts.append(own * copies[owner, None] ** 0.25)  # so that d_g² counts for each copy
+            owners.append(owner)
+            sizes = np.sqrt(np.bincount(stratum, variance))
+            whole_cross = group_sums(variance / sizes[stratum], stratum) @ white
+            large = _large_cells(white, variance, clusters, stratum, copies)
+            cells.append(_Cells(sizes / totals, centers, whole_cross, *large))
+        count = np.inf if by_row else sample.n_clusters
+        return cls(count, block_diag(*to_white), block_diag(*parts), np.hstack(owners), cells[0])
+
+    @property
+    def matters(self) -> bool:
+        return bool(len(self.parts) or len(self.cells.share))
+
+    def each(self, directions: Directions) -> Reference:
+        pieces = chunks(len(directions.by_coef), 1, ROWS_AT_ONCE)
+        found = (self._shares(directions.rows(k)) for k in pieces)
+        squares, leverage = np.hstack([np.empty((2, 0)), *found])
+        df = np.minimum(df_of(2 * squares), self.n_clusters - 1)
+        return Reference(df, self._for_leverage(leverage))
+
+    def _for_leverage(self, leverage: Array) -> Array | float:
+        return 1 / (1 - np.minimum(leverage, MAX_LEVERAGE)) if self.n_clusters == np.inf else 1.0
+
+    def _shares(self, directions: Directions) -> Array:
+        """Σ d_g², and the mean leverage under the weights d_g."""
+        cells, (by_coef, by_level) = self.cells, directions
+        size = cells.centers.shape[1]
+        by_coef = np.pad(by_coef, ((0, 0), (0, len(self.to_white) - by_coef.shape[1])))
+        if by_level is not None:
+            by_coef[:, :size] -= by_level @ cells.centers
+        a = self.to_white.T @ by_coef.T
+        total, terms, owners = (a**2).sum(axis=0), (self.parts @ a) ** 2, self.cluster
+        leverage = (self.parts**2).sum(axis=1) @ terms
+        if by_level is not None:
+            used = np.flatnonzero(np.isin(cells.stratum, by_level.indices))
+            strata = cells.stratum[used]
+            b = by_level[:, strata].toarray().T * cells.errors[strata, None]
+            total += by_level.power(2) @ cells.errors**2
+            total += 2 * np.einsum(
+                "ij,ji->i", (by_level * cells.errors) @ cells.whole_cross, a[:size]
+            )
+            of_cells = b * (b * cells.share[used, None] + 2 * cells.cross[used] @ a[:size])
+            terms, owners = np.vstack([terms, of_cells]), np.r_[owners, cells.cluster[used]]
+        if len(owners):
+            distinct = np.unique(owners, return_inverse=True)[1]
+            terms = group_sums(np.ones(len(owners)), distinct) @ terms
+        total[total == 0] = np.inf
+        return np.array([((terms / total) ** 2).sum(axis=0), leverage / total])
+
+    def joint(self, by_coef: Array, count: float) -> Reference | None:
+        """Equal shares give Hotelling's T²."""
+        size = len(self.to_white)
+        by_coef = np.pad(by_coef, ((0, 0), (0, -by_coef.shape[1] % size)))
+        a = orth((by_coef.reshape(-1, size) @ self.to_white).reshape(by_coef.shape).T).T
+        along = (a.reshape(len(a), by_coef.shape[1] // size, size) @ self.parts.T).T
+        of_trace = of_entries = 0.0
+        for own in members(self.cluster) if len(self.cluster) else []:
+            root = np.vstack(along[own])
+            squares = np.sum((root @ root.T) ** 2)
+            of_trace += 2 * squares
+            of_entries += squares + np.sum(root**2) ** 2
+        df, lost = joint_moments(of_trace, of_entries, count)
+        if (lost := max(lost, (count - 1) / (self.n_clusters - 1))) >= 1:
+            return None
+        leverage = (self.parts**2).sum(axis=1) @ (along**2).sum(axis=(1, 2)) / count
+        factor = self._for_leverage(leverage) / np.sqrt(1 - lost)
+        return Reference(min(df, self.n_clusters - count), factor)
+
+
+def _large_parts(white: Array, variance: Array, clusters: Array) -> tuple[Array, Array]:
+    """The large eigenvectors of each B_g, times the roots of their eigenvalues, and their g."""
+    traces = np.bincount(clusters, variance * np.einsum("ij,ij->i", white, white))
+    rows = np.flatnonzero(traces[clusters] > LEAST_SHARE)
+    roots, clusters = white[rows] * np.sqrt(variance[rows, None]), clusters[rows]
+    alone = np.bincount(clusters)[clusters] == 1
+    parts, owners, others = [roots[alone]], [clusters[alone]], np.flatnonzero(~alone)
+    for own in members(clusters[others]) if len(others) else []:
+        root = roots[others[own]]
+        few_rows = len(root) < root.shape[1]
+        gram = root @ root.T if few_rows else root.T @ root
+        if np.linalg.norm(gram) > LEAST_SHARE:  # which no eigenvalue exceeds
+            values, vectors = np.linalg.eigh(gram)
+            values, vectors = values[values > LEAST_SHARE], vectors.T[values > LEAST_SHARE]
+            parts.append(vectors @ root if few_rows else vectors * np.sqrt(values[:, None]))
+            owners.append(np.full(len(values), clusters[others[own[0]]]))
+    return np.vstack(parts), np.hstack(owners)
+
+
+def _large_cells(
+    white: Array, variance: Array, clusters: Array, stratum: Array, copies: Array
+) -> tuple[Array, Array, Array, Array]:
+    """The last four fields of ``_Cells``."""
+    totals = np.bincount(stratum, variance)
+    pairs, cell = np.unique(clusters * len(totals) + stratum, return_inverse=True)
+    cluster, own_stratum = np.divmod(pairs, len(totals))
+    share = np.bincount(cell, variance / totals[stratum])
+    large = np.flatnonzero(share > LEAST_SHARE * copies[cluster])
+    sums = group_sums(variance / np.sqrt(totals[stratum]), cell)
+    cross, root = sparse.csr_array(sums)[large] @ white, np.sqrt(copies[cluster[large]])
+    return own_stratum[large], cluster[large], share[large] / root, cross / root[:, None]
