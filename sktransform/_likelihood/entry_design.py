@@ -7,7 +7,8 @@ the other links. Newton's step in log λ is that in θ for a block that differs 
 gradient. So the block stays tridiagonal, and at the maximum it is the information.
 
 Any change of variables leaves the maximum where it is. Under probit and loglog, Λ underflows at
-thresholds that a strong signal reaches, so those take the logit's Λ.
+thresholds that a strong signal reaches, so those take the logit's Λ. The probit's own leaves the
+ridge straighter, so a step takes that while no threshold is far out.
 
 Where the risk set empties, no row holds λ down. A penalty rate · λ − shape · log λ then does. A
 negative shape alone leaves a row that dies there a given cumulative hazard, whatever its shift.
@@ -18,7 +19,7 @@ import copy
 import numpy as np
 
 from .._data.cells import covering
-from .._links import Cloglog, Link, Logit
+from .._links import Cloglog, Link, Logit, Probit
 from .._numerics.arrays import Array
 from .blocks import Block
 from .derivatives import Derivatives
@@ -34,6 +35,8 @@ TRACE = 1e-3
 MAX_LOG_STEP = 20.0
 #: A step in logs that is this near 1 multiplies λ by 20, and no more.
 NEARLY_ONE = 0.95
+#: Thresholds beyond this show a signal under which few rows are like the one with no shift.
+FAR_OUT = 4.0
 #: A smaller λ counts as this, whose square still fits a float.
 LEAST = 1e-130
 
@@ -44,8 +47,9 @@ def step_design(index: Array, size: int, weights: Array) -> StepDesign:
 
 
 class EntryDesign(StepDesign):
-    #: That of Λ.
+    #: That of Λ, and that of a step's Λ while no threshold is far out.
     link: Link
+    near_link: Link
     rate: Array
     shape: Array
 
@@ -65,6 +69,7 @@ class EntryDesign(StepDesign):
     def under(self, link: Link, fall: float = 1.0) -> "EntryDesign":
         design = copy.copy(self)
         design.link = Logit() if link.tail_rates[0] == np.inf else link
+        design.near_link = link if isinstance(link, Probit) else design.link
         if fall == np.inf:  # as firmly as if every row were an event there
             design.shape = self.emptied * float(max(self.index.shape[1], 100))
             design.rate = design.shape / FALL
@@ -118,8 +123,10 @@ class _InLogHazards(EntryDesign):
         self, whole: EntryDesign, steps: StepDesign, cells: Array | slice, theta: Array
     ) -> None:
         self.index, self.size, self.segments = steps.index, steps.size, steps.segments
-        self.distant, self.link, self.theta = steps.distant, whole.link, theta
+        self.distant, self.theta = steps.distant, theta
         self.rate, self.shape = whole.rate[cells], whole.shape[cells]
+        penalised = self.rate.any() or self.shape.any()  # the penalty is on the whole's λ
+        self.link = whole.link if penalised or np.abs(theta).max() > FAR_OUT else whole.near_link
         #: A cell that may close moves in λ, and not in its log.
         self.in_logs = steps.needed[:-1] | whole.needed[:-1][cells]
         self.increments = np.maximum(self._increments(theta), LEAST)
