@@ -1,6 +1,7 @@
 """The cells that can hold probability: distinct values, or Turnbull's innermost intervals."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,16 @@ from .ranks import Ranks
 MAX_CUMULATIVE_HAZARD = 20.0
 #: Steps toward Turnbull's estimate. Only starting values and bins rest on it.
 CONSISTENCY_STEPS = 6
+
+
+class Skipped(NamedTuple):
+    """The first cells of a cohort, where they are left out."""
+
+    #: All the cells, and the upper end of the last that is left out.
+    whole: "Cells"
+    until: float
+    #: What they add under Kaplan and Meier's estimate, so that fits with them stay comparable.
+    log_likelihood: float
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Cells:
     cdf: Array
     #: With delayed entry, the first cell in which each row is at risk.
     entry: Array | None = None
+    skipped: Skipped | None = None
 
     @classmethod
     def of(cls, ranks: Ranks, weights: Array) -> "Cells":
@@ -46,13 +58,18 @@ class Cells:
         first, end = ended[ranks.start], ended[ranks.stop]
         if ranks.entry_slot is not None:
             entry = ended[ranks.entry_slot]
-            cdf = _cdf_with_entry(first, end, entry, weights, len(stop))
+            cdf = cdf_with_entry(first, end, entry, weights, len(stop))
             return cls(ranks, weights, start, stop, first, end, cdf, entry)
         cdf = _cumulate(_marginal_mass(first, end, weights, len(stop)))
         return cls(ranks, weights, start, stop, first, end, cdf / cdf[-1])
 
     def __len__(self) -> int:
         return len(self.start)
+
+    @property
+    def whole(self) -> "Cells":
+        """With any that were skipped."""
+        return self.skipped.whole if self.skipped else self
 
     def events(self) -> Array:
         """The weight of the rows that begin in each cell, or of those that end in it if less.
@@ -100,7 +117,7 @@ def _survivors(entry: Array, first: Array, weights: Array, n_cells: int) -> Arra
     return np.maximum(survivors, np.where(empty, 1.0, weights.min()))
 
 
-def _cdf_with_entry(first: Array, end: Array, entry: Array, weights: Array, n_cells: int) -> Array:
+def cdf_with_entry(first: Array, end: Array, entry: Array, weights: Array, n_cells: int) -> Array:
     """Kaplan and Meier's, if each event is spread evenly over its cells and no risk set empties."""
     shares = np.where(end < n_cells, weights / (end - first), 0.0)
     events = np.maximum(covering(first, end, shares, n_cells)[:-1], 1e-9 * weights.mean())

@@ -1,13 +1,15 @@
-"""How far a CPM's survival falls where delayed entry lets the risk set empty.
+"""How far a CPM's survival falls where delayed entry leaves next to no one at risk.
 
-The likelihood is highest if it falls to 0. That is harmless only if later hazards are free of how
-much mass lies before them: without covariates, or if hazards are proportional.
+Where the risk set empties, the likelihood is highest if it falls to 0. That is harmless only if
+later hazards are free of how much mass lies before them: without covariates, or if hazards are
+proportional. Other models skip a thin start, and fall less where the risk set empties later.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
+from .._likelihood.step_stratum import step_stratum
 from .._links import Cloglog
 from .training import Training
 
@@ -19,16 +21,26 @@ def with_falls(training: Training) -> Training:
     """The training of a model without varying columns, with as deep a fall as does no harm."""
     if training.cells.entry is None or training.sample.roles.scale:
         return training
-    return _falling(training, np.inf) if _has_no_effects(training) else _as_with_effects(training)
+    if not _has_no_effects(training):
+        return _as_with_effects(training)
+    if _skips(training):
+        whole = [step_stratum(own.cells.whole) for own in training.outcome.strata]
+        training = training.with_strata(whole)
+    return _falling(training, np.inf)
 
 
 def for_comparison(training: Training) -> Training | None:
-    """A model without effects under the fall of larger ones, if that differs from its own.
+    """A model without effects under the cells and falls of larger ones, if its own differ.
 
     Its deeper fall would otherwise count against them in a likelihood ratio.
     """
     empties = any(own.design.first_emptied is not None for own in training.outcome.strata)
-    return _as_with_effects(training) if empties and _has_no_effects(training) else None
+    differs = (empties or _skips(training)) and _has_no_effects(training)
+    return _as_with_effects(training) if differs else None
+
+
+def _skips(training: Training) -> bool:
+    return any(own.cells.skipped for own in training.outcome.strata)
 
 
 def _has_no_effects(training: Training) -> bool:

@@ -8,15 +8,18 @@ import numpy as np
 
 from .._bases.baseline import Baseline
 from .._data.cells import Cells
+from .._data.late_start import without_thin_start
 from .._data.sample import Sample
 from .._likelihood.outcome import Outcome
 from .._likelihood.stratum import Stratum
+from .._links import Cloglog
 from .._numerics.arrays import Array
 from .._predictors.linear import LinearPredictor
 from .._predictors.matrices import ModelMatrices
 from .._solvers.problem import Maximum, Point, Problem, Step
 from .._solvers.start import starting_point, warm_start
 from .._solvers.stopping import StoppingRule
+from .bases import Steps
 from .nesting import Adapted
 from .separation import Failure, evident_failure, explain
 from .settings import Settings
@@ -43,6 +46,8 @@ class Training:
     @classmethod
     def of(cls, settings: Settings, sample: Sample, will_vary: bool) -> Self:
         cells, by_stratum = sample.cells()
+        if settings.basis == Steps() and not isinstance(settings.link, Cloglog):
+            by_stratum = list(map(without_thin_start, by_stratum))
         strata = [settings.basis.stratum(own, will_vary) for own in by_stratum]
         outcome = Outcome.of(settings.link, strata, sample.members)
         return cls(sample, cells, outcome, *cls._columns(settings, sample, outcome))
@@ -126,7 +131,7 @@ class Fit:
     @property
     def log_likelihood(self) -> float:
         sample, strata = self.training.sample, self.training.outcome.strata
-        total = self.maximum.log_likelihood + sum(stratum.log_jacobian for stratum in strata)
+        total = self.maximum.log_likelihood + sum(stratum.constant for stratum in strata)
         return total * sample.weights.sum() / sample.size
 
     @property

@@ -18,8 +18,9 @@ class Stratum:
     design: StratumDesign
     #: Takes the fitted θ, as one column or one for each row, to h.
     finish: Callable[[Array], Transformation]
-    #: The part of the log-likelihood that comes from the design's change of scale.
-    log_jacobian: float = 0.0
+    #: The part of the log-likelihood that the design leaves out: its change of scale, or the
+    #: skipped cells.
+    constant: float = 0.0
 
     @cached_property
     def covered(self) -> Array:

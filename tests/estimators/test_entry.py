@@ -74,13 +74,56 @@ def test_an_empty_risk_set_gives_the_model_without_covariates_no_advantage(link)
     assert likelihood_ratio_test(null, full).statistic < 1e-5
 
 
-def test_an_empty_risk_set_leaves_a_useless_column_nested():
-    _, y = cohort("men")
+@pytest.mark.parametrize("empties", [True, False])
+@pytest.mark.parametrize("link", ["logit", "probit", "loglog", "cauchit"])
+def test_a_thin_start_is_skipped(link, empties):
+    """Two men enter long before the others. One dies at 777 months, and the other leaves at 781."""
+    d = cohort("men")[0]
+    y = censored(d.exit, event=d.event * (empties | (d.exit != 781)), entry=d.entry)
+    x, later = np.random.default_rng(1).normal(size=(len(y), 1)), d.entry > 781
+
+    def estimates(x, y):
+        null, full = (CPMRegressor(link).fit(X, y) for X in (0 * x, x))
+        sf = full.predict_distribution([[1.0]]).sf_ci(1000)
+        test = likelihood_ratio_test(null, full)
+        return np.r_[full.coef_, full.coef_se_, sf.estimate, sf.se, test.statistic]
+
+    assert_allclose(estimates(x, y), estimates(x[later], y[later]), rtol=1e-5)
+
+
+def test_a_thin_start_leaves_the_links_comparable(link):
+    y = np.tile(cohort("men")[1], 2)
+    x = np.repeat([[-1.0], [1.0]], len(y) // 2, axis=0)  # which explains nothing
+    own, cox = (CPMRegressor(name).fit(x, y) for name in (link, "cloglog"))
+    assert own.log_likelihood_ == pytest.approx(cox.log_likelihood_, abs=0.01)
+
+
+def test_splitting_rows_in_a_thin_start_changes_nothing():
+    d, y = cohort("men")
+    x, cut = np.random.default_rng(0).normal(size=(len(y), 1)), d.entry + 0.5
+    event = np.r_[0 * d.event, d.event]
+    pieces = censored(np.r_[cut, d.exit], event=event, entry=np.r_[d.entry, cut])
+    whole, split = CPMRegressor().fit(x, y), CPMRegressor().fit(np.r_[x, x], pieces)
+    assert_allclose([split.coef_, split.coef_se_], [whole.coef_, whole.coef_se_], rtol=1e-6)
+
+
+def test_a_risk_set_that_empties_later_leaves_a_useless_column_nested():
+    d = cohort("men")[0].query("entry > 781")
+    event = np.tile(d.event | (d.exit == d.exit.max()), 2)
+    y = censored(np.r_[d.exit, d.exit + 500], event=event, entry=np.r_[d.entry, d.entry + 500])
     null = CPMRegressor("probit").fit(np.zeros((len(y), 1)), y)
     noise = np.random.default_rng(0).normal(size=(15, len(y), 1))
     tests = [likelihood_ratio_test(null, CPMRegressor("probit").fit(x, y)) for x in noise]
-    assert min(test.statistic for test in tests) == 0  # one fit falls just short
     assert 0.2 < np.mean([test.pvalue for test in tests]) < 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_late_cohort_takes_few_steps_under_probit(seed):
+    rng = np.random.default_rng(seed)
+    x, entry = rng.normal(size=20_000), rng.uniform(50, 80, 20_000)
+    age = 85 + 10 * np.log(rng.exponential(np.exp(0.7 * x)) + np.exp((entry - 85) / 10))
+    y = censored(np.minimum(age, entry + 15), event=age <= entry + 15, entry=entry)
+    assert CPMRegressor("probit").fit(x[:, None], y).n_iter_ <= 6
 
 
 def test_start_stop_rows_have_the_robust_errors_of_coxph():

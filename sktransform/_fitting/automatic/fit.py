@@ -46,7 +46,8 @@ def fit_after_pilot(settings: Settings, cpm: Fit, near: Fit | None = None) -> Fi
     if narrowed := cpm.training.narrowed(coef):
         matrices, coef = narrowed[0], coef @ narrowed[1]
     pilots = _pilots(cpm, matrices, coef, effect_sd)
-    training, of_ranks = cpm.training, cpm.maximum.value
+    training = cpm.training
+    of_ranks = cpm.maximum.value + sum(own.constant for own in training.outcome.strata)
     del cpm, matrices  # which hold several arrays as large as X
     pairs = zip(training.outcome.strata, pilots, strict=True)
     strata, choices = zip(
@@ -96,13 +97,14 @@ def _pilots(cpm: Fit, matrices: ModelMatrices, coef: Array, effect_sd: Array | N
 def _stratum(
     basis: Polynomial, steps: Stratum, pilot: Pilot, varies: bool
 ) -> tuple[Stratum, Choice | None]:
-    if (scale := basis.scale(steps.cells)) is None:
+    cells = steps.cells.whole  # a smooth h need not skip a thin start, as its pilot did
+    if (scale := basis.scale(cells)) is None:
         return step_stratum(steps.cells, varies), None
     order = min(basis.order, scale.n_gaps)
     choice = choose_warp(steps.cells, scale, pilot, order, basis.support)
     if scale.never_negative or scale.positive:
         scale = replace(scale, atoms=scale.atoms.never_below_zero())
-    return smooth_stratum(steps.cells, scale, choice.axis, order, choice.penalty), choice
+    return smooth_stratum(cells, scale, choice.axis, order, choice.penalty), choice
 
 
 def _start(choices: tuple[Choice | None, ...]) -> tuple[Array, Array] | None:
