@@ -64,6 +64,11 @@ class Batch:
         """One row that has the baseline's own h."""
         return Batch(self.model, Rows(np.zeros(1)), np.zeros(1, np.intp), self.number)
 
+    @property
+    def support(self) -> Array:
+        """The least and the most that Y can be, which the rows of a baseline share."""
+        return self.baseline.h.inverse(np.array([-np.inf, np.inf]))
+
     def position(self, y: Array, side: int = 0) -> Array:
         """That of y, or of the least (−1) or the most (1) that P(Y ≤ y) can be."""
         if side and self.h.hides_mass:
@@ -83,8 +88,17 @@ class Batch:
         """The h that gives z."""
         return self.shift + (z if self.scale is None else z * self.scale)
 
+    def reach(self, mass: float) -> tuple[float, float]:
+        """The heights beyond which no row has more than this mass."""
+        tail = np.array([mass])
+        return self.height(self.link.ppf(tail)).min(), self.height(self.link.isf(tail)).max()
+
     def log_mass(self, h_lower: Array, h_upper: Array) -> Array:
         """log P(h_lower < h(Y) ≤ h_upper)."""
+        if np.ndim(h_upper) == 0 and h_upper == np.inf:
+            return self.link.logsf(self.z(h_lower))
+        if np.ndim(h_lower) == 0 and h_lower == -np.inf:
+            return self.link.logcdf(self.z(h_upper))
         lower, upper = np.broadcast_arrays(self.z(h_lower), self.z(h_upper))
         return self.link.log_mass(lower.ravel(), upper.ravel()).reshape(lower.shape)
 

@@ -136,12 +136,14 @@ class Given(Law):
         """The start, plus the area under the survival curve from there."""
         curves, start = self.curves(index, side), np.minimum(self.start[index], cap)
         area = np.full(len(index), np.nan) if side else self._area_from_means(curves, cap)
+        unknown = ~np.isfinite(area)
+        if len(rows := np.flatnonzero(unknown & (cap == np.inf))):
+            endless = rows[curves[rows].heavy(1)]
+            area[endless], unknown[endless] = np.inf, False
         for restricted in True, False:
-            if len(rows := np.flatnonzero(~np.isfinite(area) & (restricted == (cap < np.inf)))):
+            if len(rows := np.flatnonzero(unknown & (restricted == (cap < np.inf)))):
                 own = replace(curves[rows], cap=cap[rows].max())
                 area[rows] = own.area(np.exp, start[rows], cap[rows])
-                if not restricted:
-                    area[rows[own.heavy(1)]] = np.inf
         return start + np.maximum(area, 0.0)
 
     @np.errstate(invalid="ignore")

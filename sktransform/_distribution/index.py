@@ -4,16 +4,16 @@ Over cuts k of the y axis, P(Y₁ < Y₂) + P(Y₁ = Y₂) / 2 = ½ + ½ Σ (F�
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .._inference.covariance import Covariance
 from .._inference.gradient import Gradient
-from .._links import Link
 from .._numerics.arrays import Array
-from .batch import Batch
+from .batch import Batch, finite_z
+from .model import PRECISION
 from .placement import Placement, over_pairs
 from .quadrature import grid
 from .windows import in_windows
@@ -22,6 +22,14 @@ from .windows import in_windows
 STEP = 1 / 32
 #: Up to this many pairs times levels, a CPM's sum runs over every level.
 EXACT_WORK = 5_000_000
+#: Irregular gaps make a CPM's gradients rough, so that precision is costly. Past this many pairs,
+#: standard errors have the second, relative one.
+FEW_PAIRS, ROUGH_PRECISION = 100, 1e-3
+#: The rounding in the slopes of a sum of probabilities.
+NOISE = 1e-14
+#: How far from a row's shift the cuts keep their spacing, in its least scale, which may be a
+#: quarter of its own if rows have scales.
+FINE_WIDTH, SCALED_FINE_WIDTH = 12, 24
 
 
 class Cuts(NamedTuple):
@@ -34,7 +42,38 @@ class Cuts(NamedTuple):
         heights = self.heights
         if at.theta is not None:
             heights = np.where(np.isfinite(heights), at.theta @ self.gradient.T, heights)
-        return np.clip(at.z(heights), -1e100, 1e100)
+        return finite_z(at.z(heights))
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The rows on one side of some pairs."""
+
+    rows: Batch
+
+    @property
+    def components(self) -> Batch:
+        """The plain rows that they are made of."""
+        return self.rows
+
+    @property
+    def placement(self) -> Placement:
+        return self.rows.placement
+
+    def by_coef(self, by_shift: Array, by_second: Array) -> Array:
+        """The gradient by the solver's coefficients, from those by the rows' two predictors."""
+        return self.rows.by_coef(by_shift, by_second)
+
+    def cost(self, cuts: Cuts) -> int:
+        """The terms that ``curves`` takes for each row."""
+        return len(cuts.heights)
+
+    def curves(self, cuts: Cuts, at: Placement) -> tuple[Array, Array, Array]:
+        """The CDF at the cuts, and its slopes by h and by the rows' second predictor."""
+        z = cuts.z(at)
+        density = self.rows.link.pdf(z)
+        by_h = density if at.scale is None else density / at.scale[:, None]
+        return self.rows.link.cdf(z), by_h, -density * z
 
 
 def index_of_cdfs(first: Array, second: Array) -> tuple[Array, Array, Array]:
@@ -48,75 +87,60 @@ def index_of_cdfs(first: Array, second: Array) -> tuple[Array, Array, Array]:
 def index_of_batches(first: Batch, second: Batch, latent: bool) -> Array:
     """The index and its standard error, as two columns."""
     if first.number != second.number:
-        return _by_sums(first, second, latent)
+        return index_by_sums(Compared(first), Compared(second), latent)
 
     def of_window(one: Batch, others: Array) -> Array:
         """Beyond the reach of the first row, it does not matter where the second's mass lies."""
-        return _by_sums(one, Batch(one.model, second.rows, others, one.number), latent)
+        other = Batch(one.model, second.rows, others, one.number)
+        return index_by_sums(Compared(one), Compared(other), latent)
 
     return in_windows(of_window, limits=True)(first, second.index)
 
 
-def _by_sums(first: Batch, second: Batch, latent: bool) -> Array:
-    pair, link, shared = (first, second), first.link, first.number == second.number
-    cuts = common_cuts(pair, latent)
-    covariance = first.model.covariance_of(*dict.fromkeys([first.number, second.number]))
+def index_by_sums(first: Compared, second: Compared, latent: bool) -> Array:
+    """Those two columns, from the sum over cuts."""
+    one, other = first.rows, second.rows
+    shared, pair = one.number == other.number, (first.components, second.components)
+    cuts = _latent_cuts(pair) if latent else _cuts(pair)
+    covariance = one.model.covariance_of(*dict.fromkeys([one.number, other.number]))
     join: Callable[[list[Array]], Array] = (lambda g: g[0] + g[1]) if shared else np.hstack
-    cost = len(cuts[0].heights)
-    if first.varying is None:
-        covariances = covariances_by_cuts(covariance, pair, cuts, len(first.index))
+    if one.varying is None:
+        gradients = [sparse.csr_array(own.gradient) for own in cuts]
+        basis = cuts[0].gradient if shared else sparse.block_diag(gradients)
+        precision = ROUGH_PRECISION if len(one.index) > FEW_PAIRS else PRECISION
+        covariances = covariance.covariances_in(basis.T, precision, NOISE)
 
-    def evaluate(one: Placement, other: Placement) -> Array:
-        """The index, its slopes in both shifts and log scales, and what is known of those in θ."""
-        value, by_predictors, by_h = _sum(link, cuts, (one, other))
-        if first.varying is None:
-            return np.c_[value, by_predictors, covariances(by_h)]
-        return np.c_[value, by_predictors, by_h[0] @ cuts[0].gradient, by_h[1] @ cuts[1].gradient]
+    def evaluate(here: Placement, there: Placement) -> Array:
+        """The index, its slopes in both rows' predictors, and what is known of those in θ."""
+        found, by_h = _sum(first.curves(cuts[0], here), second.curves(cuts[1], there))
+        if one.varying is None:
+            return np.c_[found, covariances(join(by_h).T)]
+        return np.c_[found, by_h[0] @ cuts[0].gradient, by_h[1] @ cuts[1].gradient]
 
-    result = over_pairs(evaluate, first.placement, second.placement, cost)
+    result = over_pairs(evaluate, first.placement, second.placement, first.cost(cuts[0]))
     by_coef = first.by_coef(*result.T[1:3]) + second.by_coef(*result.T[3:5])
-    if first.varying is None:
+    if one.varying is None:
         error = covariance.errors_from(result[:, 5:], by_coef)
     else:
         own = np.hsplit(result[:, 5:], [cuts[0].gradient.shape[1]])
-        by_theta = join([first.by_parameters(own[0]), second.by_parameters(own[1])])
+        by_theta = join([one.by_parameters(own[0]), other.by_parameters(own[1])])
         error = covariance.standard_errors(Gradient(by_theta, by_coef))
     return np.c_[np.clip(result[:, 0], 0.0, 1.0), error]
 
 
-def covariances_by_cuts(
-    covariance: Covariance, pair: tuple[Batch, Batch], cuts: list[Cuts], n_pairs: int
-) -> Callable[[list[Array]], Array]:
-    """``covariance.covariances``, from each pair's slopes by both sides' h at the cuts."""
-    shared = pair[0].number == pair[1].number
-    gradients = [sparse.csr_array(own.gradient) for own in cuts]
-    basis = cuts[0].gradient if shared else sparse.block_diag(gradients)
-    # Irregular gaps make these gradients rough, so for many pairs precision is costly.
-    found = covariance.covariances_in(basis.T, 1e-3 if n_pairs > 100 else 1e-9, noise=1e-14)
-    return lambda by_h: found((by_h[0] + by_h[1] if shared else np.hstack(by_h)).T)
-
-
-def _sum(
-    link: Link, cuts: list[Cuts], placements: tuple[Placement, Placement]
-) -> tuple[Array, Array, list[Array]]:
-    """The index, four columns of slopes by the predictors, and each row's slopes by h."""
-    z = [own.z(at) for own, at in zip(cuts, placements, strict=True)]
-    value, *by_cdfs = index_of_cdfs(link.cdf(z[0]), link.cdf(z[1]))
-    by_predictors, by_h = [], []
-    for at, values, by_cdf in zip(placements, z, by_cdfs, strict=True):
-        by_z = link.pdf(values) * by_cdf
-        by_h.append(by_z if at.scale is None else by_z / at.scale[:, None])
-        by_predictors += [-by_h[-1].sum(axis=1), -np.vecdot(by_z, values)]
-    return value, np.transpose(by_predictors), by_h
+def _sum(*curves: tuple[Array, Array, Array]) -> tuple[Array, list[Array]]:
+    """The index and its four slopes by the predictors as columns, and each row's slopes by h."""
+    value, *by_cdfs = index_of_cdfs(*(cdf for cdf, _, _ in curves))
+    columns, by_h = [value], []
+    for (_, density, by_second), by_cdf in zip(curves, by_cdfs, strict=True):
+        by_h.append(density * by_cdf)
+        columns += [-by_h[-1].sum(axis=1), np.vecdot(by_second, by_cdf)]
+    return np.transpose(columns), by_h
 
 
 def fine_heights(batch: Batch) -> Array:
-    width = 12 if batch.scale is None else 24
+    width = FINE_WIDTH if batch.scale is None else SCALED_FINE_WIDTH
     return batch.least_scale * grid(batch.link, batch.shift / batch.least_scale, STEP, width)
-
-
-def common_cuts(pair: tuple[Batch, Batch], latent: bool) -> list[Cuts]:
-    return _latent_cuts(pair) if latent else _cuts(pair)
 
 
 def _latent_cuts(pair: tuple[Batch, Batch]) -> list[Cuts]:

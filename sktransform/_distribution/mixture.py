@@ -10,12 +10,17 @@ from scipy import sparse
 from .._data.groups import members
 from .._inference.gradient import Gradient
 from .._numerics.arrays import Array, chunks, log_weighted_sum
+from .._numerics.panels import ORDER
 from .batch import Batch, Ends
 from .law import Law, on_vectors
-from .quadrature import Quadrature
+from .placement import Placement, sums_over_rows
+from .quadrature import Quadrature, Side
+from .windows import neighbourhoods
 
 #: The components that are evaluated at a time.
 PIECE = 1 << 17
+#: The mixtures whose tails at all nodes, some hundred numbers each, are held at a time.
+MIXTURES_AT_ONCE = 1 << 12
 
 
 @dataclass(frozen=True)
@@ -148,21 +153,12 @@ class Mixture(Law):
         shifts = np.concatenate([batch.shift for batch in parts])
         least_scale = min(batch.least_scale for batch in parts)
         rule = Quadrature(parts[0].link, parts[0].h, shifts, least_scale, varies=False)
-
-        def at_nodes(own: Array, weights: Array, height: Array, upper: bool) -> Array:
-            def ends(batch: Batch, height: Array) -> tuple[Array, Array]:
-                return (height, np.array(np.inf)) if upper else (np.array(-np.inf), height)
-
-            tails = np.exp(self.components.log_mass(own[..., None], ends, height))
-            return _average((tails - _average(tails, weights)[:, None]) ** 2, weights)
-
-        spread = np.zeros(len(index))
-        for side in rule.sides:
-            for rows in chunks(len(index), self.members.shape[1] * len(side.nodes), PIECE):
-                own, weights = self.members[index[rows]], self.weights[index[rows]]
-                spread[rows] += (
-                    at_nodes(own, weights, side.nodes, side.sign > 0) @ side.weights[:, 0]
-                )
+        spread, centers = np.zeros(len(index)), self.linear_predictor(index)
+        for near in neighbourhoods(centers / least_scale, ORDER * self.members.shape[1]):
+            for rows in (near[k] for k in chunks(len(near), 1, MIXTURES_AT_ONCE)):
+                weights = sparse.csc_array(self._matrix[index[rows]])
+                batches = list(self.components.batches(np.flatnonzero(np.diff(weights.indptr))))
+                spread[rows] = sum(_spread_on(side, batches, weights) for side in rule.sides)
         return spread
 
     def cdf_gradient(self, index: Array, y: Array, side: int = 0) -> Gradient:
@@ -172,6 +168,20 @@ class Mixture(Law):
 
     def mean_gradient(self, weights: sparse.csr_array, upper: float, side: int = 0) -> Gradient:
         return self.components.mean_gradient(weights @ self._matrix, upper, side)
+
+
+def _spread_on(side: Side, batches: list[Batch], weights: sparse.csc_array) -> Array:
+    """∫ Σ w F_k² − F² on one side of a rule, for each row of weights."""
+    reached = [side.near(batch.placement) for batch in batches]
+    near = slice(min(own.start for own in reached), max(own.stop for own in reached))
+    dy = side.weights[near, 0]
+
+    def of_rows(at: Placement) -> Array:
+        return np.c_[(tails := side.tails(at, near)) ** 2 @ dy, tails]
+
+    parts = ((b.placement, b.link, len(dy), weights[:, b.index]) for b in batches)
+    found = np.sum([sums_over_rows(of_rows, *part) for part in parts], axis=0)
+    return found[:, 0] - found[:, 1:] ** 2 @ dy
 
 
 @np.errstate(invalid="ignore")

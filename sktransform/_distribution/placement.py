@@ -69,8 +69,9 @@ def over_rows(
         return f(at)
     if pick is not None or not at.only_shifts or len(at.points) <= 4 * ORDER:
         return over_points(lambda points: f(at.moved_to(points)), at.points, cost, pick)
-    matrix, at_nodes = _over_panels(f, at, link, cost)
-    return matrix @ at_nodes
+    panels = Panels.over(at.shift, link.panel)  # the link tells how smooth f is in the shift
+    parts = chunks(len(panels.nodes), cost)
+    return panels.matrix() @ np.concatenate([f(Placement(panels.nodes[k, None])) for k in parts])
 
 
 def sums_over_rows(
@@ -78,17 +79,11 @@ def sums_over_rows(
 ) -> Array:
     """``weights @ over_rows(...)``, without holding every row's results."""
     if at.only_shifts:
-        matrix, at_nodes = _over_panels(f, at, link, cost)
-        return (weights @ matrix) @ at_nodes
-    return sums_over_points(lambda points: f(at.moved_to(points)), at.points, cost, weights)
-
-
-def _over_panels(
-    f: Callable[[Placement], Array], at: Placement, link: Link, cost: int
-) -> tuple[sparse.csr_array, Array]:
-    panels = Panels.over(at.shift, link.panel)  # the link tells how smooth f is in the shift
-    parts = chunks(len(panels.nodes), cost)
-    return panels.matrix(), np.concatenate([f(Placement(panels.nodes[p, None])) for p in parts])
+        panels = Panels.over(at.shift, link.panel)
+        at, weights = Placement(panels.nodes[:, None]), sparse.csc_array(weights @ panels.matrix())
+    return sums_over_points(
+        lambda points: f(at.moved_to(points)), at.points, cost, weights, not at.only_shifts
+    )
 
 
 def over_pairs(

@@ -17,6 +17,7 @@ from .batch import Batch, Ends, batches
 from .law import Law, on_vectors
 from .mean_gradient import MeanGradient
 from .model import Model
+from .pool import Pool
 from .population import Population
 from .windows import Window, in_windows, windows
 
@@ -65,6 +66,8 @@ class Plain(Law):
             own = f(batch, *(values[places] for values in arguments))
             parts.append(self.model.among_all(batch.number, own))
             order.append(np.arange(len(index))[places])
+        if len(parts) == 1:
+            return parts[0]
         return Gradient.stack(parts)[np.argsort(np.concatenate(order))]
 
     def shared_baseline(self, index: Array) -> Array:
@@ -74,8 +77,8 @@ class Plain(Law):
 
     def average(self, index: Array, weights: Array) -> Law:
         parts = batches(self.model, self.rows, index, len(index))
-        pooled = [(batch, weights[places]) for batch, places in parts]
-        return Population(self, index[None], weights[None], pooled)
+        pools = [Pool(batch, weights[places]) for batch, places in parts]
+        return Population(self, index[None], weights[None], pools)
 
     def log_mass(self, index: Array, ends: Ends, *arguments: Array) -> Array:
         return self._broadcast(index, lambda b, *own: b.log_mass(*ends(b, *own)), *arguments)
@@ -98,7 +101,7 @@ class Plain(Law):
         return self.each(index, f, q, piece=SMALL_PIECE)
 
     def support(self, index: Array) -> Array:
-        return self.quantile(np.asarray(index)[..., None], np.array([0.0, 1.0]))
+        return self.each(index, lambda batch: np.tile(batch.support, (len(batch.index), 1)))
 
     def ranking(self, index: Array) -> Array:
         if self.model.one_h:

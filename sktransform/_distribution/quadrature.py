@@ -22,6 +22,8 @@ from .placement import Placement, over_rows
 FINE_WIDTH = 24
 #: The z beyond which an exponential tail is lost in rounding.
 NEGLIGIBLE = 45
+#: About the most nodes that rows with near shifts reach. Fewer are summed whole.
+NEAR_NODES = 2048
 #: The relative error that joining pieces may add to an integral, and how often they are halved.
 JOINED_ERROR, ROUNDS = 1e-11, 6
 #: Enough for a smooth curve over one unit of the latent scale.
@@ -43,6 +45,11 @@ def grid(link: Link, shifts: Array, step: float = 1.0, width: int = FINE_WIDTH) 
 def piece_rule(discrete: bool) -> tuple[Array, Array]:
     """Gauss's points and weights for a piece of the y axis, on which a discrete CDF is level."""
     return leggauss(1 if discrete else POINTS_PER_PIECE)
+
+
+def _is_local(link: Link, at: Placement) -> bool:
+    """Whether the rows have all their mass within ``NEGLIGIBLE`` of their shifts."""
+    return at.only_shifts and len(at.shift) > 0 and 0 not in link.tail_rates
 
 
 class Side:
@@ -79,16 +86,23 @@ class Side:
         """z of each row at each node."""
         return at.z(self.nodes if at.theta is None else at.theta @ self._gradient.T)
 
+    def near(self, at: Placement) -> slice:
+        """The nodes that count for these rows. Before them the tail is 1, and after them 0."""
+        if len(self.nodes) <= NEAR_NODES or not _is_local(self.link, at):
+            return slice(0, len(self.nodes))
+        shift = self.sign * at.shift
+        start = np.searchsorted(self.panels.nodes, shift.min() - NEGLIGIBLE)
+        return slice(start, max(start, np.searchsorted(self._windows[1], shift.max() + NEGLIGIBLE)))
+
+    def tails(self, at: Placement, near: slice) -> Array:
+        """Of each row at the nodes that are ``near``."""
+        return self.tail(at.z(self.nodes[near]) if at.theta is None else self.z(at))
+
     def sums(self, at: Placement, power: int) -> Array:
         """Σ weights · tail^power for each row."""
-        local = at.only_shifts and len(at.shift) > 0 and 0 not in self.link.tail_rates
-        if len(self.nodes) < 4096 or not local:
-            return self.tail(self.z(at)) ** power @ self.weights
-        # Where X all but determines y there are many nodes, and only those near the rows count.
-        shift, (totals, counts_from) = self.sign * at.shift, self._windows
-        start = np.searchsorted(self.panels.nodes, shift.min() - NEGLIGIBLE)
-        near = slice(start, max(start, np.searchsorted(counts_from, shift.max() + NEGLIGIBLE)))
-        return totals[start] + self.tail(at.z(self.nodes[near])) ** power @ self.weights[near]
+        near = self.near(at)
+        before = self._windows[0][near.start] if near.start else 0.0
+        return before + self.tails(at, near) ** power @ self.weights[near]
 
     @cached_property
     def _windows(self) -> tuple[Array, Array]:
@@ -192,6 +206,10 @@ class Quadrature:
             self.sides = _coarsened(self.sides, probes)
         self.cost = sum(len(side.nodes) for side in self.sides)
 
+    def cost_at(self, at: Placement) -> int:
+        """The terms of a row's ``sums``."""
+        return min(self.cost, NEAR_NODES) if _is_local(self.link, at) else self.cost
+
     def _over_rows(
         self, at: Placement, f: Callable[[Array, Array], Array], power: int = 1
     ) -> Array:
@@ -200,7 +218,7 @@ class Quadrature:
         def of_rows(at: Placement) -> Array:
             return f(*(side.sums(at, power).T for side in self.sides))[:, None]
 
-        return over_rows(of_rows, at, self.link, self.cost)[:, 0]
+        return over_rows(of_rows, at, self.link, self.cost_at(at))[:, 0]
 
     def mean(self, at: Placement) -> Array:
         mean = self.anchor + self._over_rows(at, lambda below, above: above[0] - below[0])
@@ -221,7 +239,8 @@ class Quadrature:
 
     def restricted_mean(self, at: Placement, upper: Array) -> Array:
         """E min(Y, upper), with a limit for each row."""
-        below = over_rows(lambda at: self.sides[0].sums(at, 1)[:, :1], at, self.link, self.cost)
+        cost = self.cost_at(at)
+        below = over_rows(lambda at: self.sides[0].sums(at, 1)[:, :1], at, self.link, cost)
         mean = self.anchor - below[:, 0] + self._survival_area(at, upper)
         return np.minimum(np.maximum(mean, self.limits[0]), upper)
 

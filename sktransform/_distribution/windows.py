@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._bases.steps import StepFunction
+from .._data.groups import members
 from .._likelihood.blocks import TridiagonalBlock
 from .._numerics.arrays import Array
 from .batch import Batch
@@ -42,9 +43,20 @@ def windows(batch: Batch, limits: bool) -> Iterator[Window]:
     if not wide or (limits and not isinstance(batch.covariance.block, TridiagonalBlock)):
         return iter([whole])
     gaps = np.diff(np.unique(h.values))
-    mass = np.array(NEGLECTED * np.median(gaps) / gaps.sum())
-    reach = np.array([batch.link.ppf(mass), batch.link.isf(mass)])
-    return _halved(whole, lambda window: _narrowed(window, reach, limits))
+    mass = NEGLECTED * np.median(gaps) / gaps.sum()
+    return _halved(whole, lambda window: _narrowed(window, mass, limits))
+
+
+def neighbourhoods(shifts: Array, terms_per_unit: float) -> list[Array]:
+    """The positions of rows whose shifts, in units of the scale, lie near each other.
+
+    There are only so many that setting them up costs no more than the terms of their sums.
+    """
+    spread = np.ptp(shifts)
+    count = min(spread / WIDTH, np.sqrt(len(shifts) * spread * terms_per_unit / FEW_TERMS))
+    return members(
+        np.searchsorted(np.linspace(0, spread, int(count) + 1)[1:-1], shifts - shifts.min())
+    )
 
 
 def in_windows(f: Callable[..., Array], limits: bool = False) -> Callable[..., Array]:
@@ -72,12 +84,11 @@ def _halved(window: Window, narrowed: Callable[[Window], Window]) -> Iterator[Wi
         yield from _halved(Window(batch[half], places[half], start), narrowed)
 
 
-def _narrowed(window: Window, reach: Array, limits: bool) -> Window:
-    """With the thresholds within ``reach`` of the rows, and the next one on each side."""
+def _narrowed(window: Window, mass: float, limits: bool) -> Window:
+    """With the thresholds around all but this mass of the rows, and the next one on each side."""
     batch, h = window.batch, window.batch.h
     assert isinstance(h, StepFunction)
-    ends = batch.height(reach[:1]).min(), batch.height(reach[1:]).max()
-    first, last = np.searchsorted(h.thresholds, ends)
+    first, last = np.searchsorted(h.thresholds, batch.reach(mass))
     kept = slice(max(first - 1, 0), min(last + 1, len(h.thresholds)))
     covariance = batch.covariance.of_thresholds(kept) if limits else None
     model = Model([replace(batch.baseline, h=h.with_only(kept))], None, covariance)

@@ -19,6 +19,8 @@ from .tridiagonal import inverse_diagonal, part_of_block, part_of_scores, sandwi
 
 #: With interval censoring, the most thresholds whose variance is computed one by one.
 EXACT_THRESHOLDS = 1024
+#: New directions are sought in this many gradients at a time. They mostly serve the others too.
+SAMPLED_GRADIENTS = 32
 
 
 @dataclass(frozen=True)
@@ -116,9 +118,7 @@ class Covariance(PlainData):
             scaled = f * sizes
             inside = span.T @ scaled
             rest = (scaled - span @ inside) / (np.linalg.norm(scaled, axis=0) + noise / tol)
-            if np.linalg.norm(rest, axis=0).max(initial=0.0) > tol:
-                vectors, values, _ = np.linalg.svd(rest, full_matrices=False)
-                new = vectors[:, values > tol / 10]
+            if (new := _directions(rest, tol)).size:
                 new = np.linalg.qr(new - span @ (span.T @ new))[0]
                 parts = (new[:, part] / sizes for part in chunks(new.shape[1], basis.shape[0]))
                 image = np.hstack([basis.T @ self._times(basis @ g) / sizes for g in parts])
@@ -169,6 +169,17 @@ class Covariance(PlainData):
         spread = by_coef @ self.root
         variance = covariances[:, 0] + 2 * np.einsum("ij,ij->i", covariances[:, 1:], by_coef)
         return np.sqrt(np.maximum(variance + np.einsum("ij,ij->i", spread, spread), 0.0))
+
+
+def _directions(rest: Array, tol: float) -> Array:
+    """Columns whose span leaves less than ``tol`` of each column of ``rest``."""
+    found = [np.empty((len(rest), 0))]
+    while (rest := rest[:, np.linalg.norm(rest, axis=0) > tol]).size:
+        sample = rest[:, :: -(-rest.shape[1] // SAMPLED_GRADIENTS)]
+        vectors, values, _ = np.linalg.svd(sample, full_matrices=False)
+        found.append(new := vectors[:, values > tol / 10])
+        rest = rest - new @ (new.T @ rest)
+    return np.hstack(found)
 
 
 def square_factor(scores: Array) -> Array:

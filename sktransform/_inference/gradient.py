@@ -50,7 +50,9 @@ class Gradient:
 
     def times(self, factors: Array) -> "Gradient":
         """Each quantity times its own constant."""
-        return self.sums(sparse.diags_array(factors, format="csr"))
+        used = factors != 0  # 0 times anything is 0
+        entries = factors[used], np.flatnonzero(used), np.r_[0, used.cumsum()]
+        return self.sums(sparse.csr_array(entries, shape=(len(self),) * 2))
 
     def sums(self, weights: sparse.csr_array) -> "Gradient":
         """Of the quantities ``weights @ these``."""

@@ -9,6 +9,8 @@ from scipy import sparse
 from .arrays import Array, chunks
 
 ORDER, TOL = 14, 1e-9
+#: The values that are held at a time, enough to pay for slicing a sparse matrix of weights.
+SUMMED_AT_ONCE = 1 << 18
 #: The nodes take in both ends, so that a change at the edge of a wide box cannot hide.
 _NODES = chebpts2(ORDER)
 _TO_COEFFICIENTS = np.linalg.inv(chebvander(_NODES, ORDER - 1))
@@ -38,15 +40,23 @@ def over_points(
 
 
 def sums_over_points(
-    f: Callable[[Array], Array], points: Array, cost: int, weights: sparse.csc_array
+    f: Callable[[Array], Array],
+    points: Array,
+    cost: int,
+    weights: sparse.csc_array,
+    interpolate: bool = True,
 ) -> Array:
     """``weights @ over_points(...)``, which sums the terms of a series before it evaluates it."""
-    total = None
-    for rows, terms, table in _pieces(f, points, np.arange(len(points)), cost, None):
+    total, every = None, np.arange(len(points))
+    if interpolate:
+        pieces = _pieces(f, points, every, cost, None)
+    else:
+        pieces = ((every[k], None, f(points[k])) for k in chunks(len(points), cost, SUMMED_AT_ONCE))
+    for rows, terms, table in pieces:
         own = weights[:, rows].tocsr()
         used = np.flatnonzero(np.diff(own.indptr))
         total = np.zeros((weights.shape[0], table.shape[1])) if total is None else total
-        total[used] += (own[used] if terms is None else own[used] @ terms.T) @ table
+        total[used] += (own[used].toarray() if terms is None else own[used] @ terms.T) @ table
     assert total is not None
     return total
 

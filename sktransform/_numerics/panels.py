@@ -58,13 +58,27 @@ class Panels:
 
     def columns(self, rows: Array | slice = slice(None)) -> Array:
         """The node of each entry of ``weights[rows]``. Any past the last node has weight 0."""
-        return np.minimum(self.first[rows, None] + np.arange(ORDER), len(self.nodes) - 1)
+        kind = sparse.get_index_dtype(maxval=ORDER * len(self.first))
+        columns = self.first[rows, None].astype(kind) + np.arange(ORDER, dtype=kind)
+        return np.minimum(columns, len(self.nodes) - 1, out=columns)
 
     def matrix(self) -> sparse.csr_array:
         """The (points, nodes) matrix L with f(points) ≈ L f(nodes)."""
-        n = len(self.first)
-        entries = (self.weights.ravel(), self.columns().ravel(), ORDER * np.arange(n + 1))
+        n, columns = len(self.first), self.columns().ravel()
+        entries = self.weights.ravel(), columns, ORDER * np.arange(n + 1, dtype=columns.dtype)
         return sparse.csr_array(entries, shape=(n, len(self.nodes)))
+
+
+def condensed(points: Array, weights: Array, width: float) -> tuple[Array, Array]:
+    """Nodes and their weights, which give the same sums of a smooth function as the points do."""
+
+    def once(points: Array, weights: Array) -> tuple[Array, Array]:
+        panels = Panels.over(points, width)
+        return panels.nodes, panels.matrix().T @ weights
+
+    # A piece at a time needs little memory, and condensing their nodes again loses nothing.
+    pieces = [once(points[rows], weights[rows]) for rows in chunks(len(points), 1)]
+    return once(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def _group(panel: Array) -> tuple[Array, Array, Array]:

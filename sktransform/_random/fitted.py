@@ -83,7 +83,7 @@ class RandomEffects(PlainData):
         along = np.einsum("ij,ijk->ik", loadings, self.placement.root[group])
         by_nodes = (group >= 0) & (gaps(along, self.count) <= MAX_GAP * panel)
 
-        t, normal = _grid(sd[~by_nodes] / panel)
+        t, normal = normal_grid(sd[~by_nodes] / panel)
         effects, weights = np.zeros((2, len(X), max(t.shape[1], self.count * by_nodes.any())))
         effects[~by_nodes, : t.shape[1]] = mean[~by_nodes, None] + sd[~by_nodes, None] * t
         weights[~by_nodes, : t.shape[1]] = normal
@@ -119,7 +119,7 @@ def gaps(along: Array, count: int) -> Array:
     return np.linalg.norm(along, axis=1) * np.pi / np.sqrt(count)
 
 
-def _grid(sd: Array) -> tuple[Array, Array]:
+def normal_grid(sd: Array) -> tuple[Array, Array]:
     """Points and probabilities of the standard normal, for effects with these sd in panels."""
     steps = np.maximum(1 / np.hypot(1 / STEP, sd), REACH / MAX_SIDE)
     side = int(REACH / steps.min(initial=np.inf))
