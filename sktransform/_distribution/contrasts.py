@@ -13,6 +13,7 @@ from .law import on_vectors
 from .quantities import Gap, Group, Measured, Side
 from .references import on_grid
 from .stepped import stepped_gap
+from .unseen import moves_of_gap
 
 #: The values of averaged rows that are held at a time.
 VALUES_AT_ONCE = 1 << 21
@@ -122,5 +123,10 @@ def _smooth_gap(of: str, first: Side, second: Side, at: Array, ratio: bool, crit
         return center, se
 
     (least, below), (most, above) = extreme(-1), extreme(1)
+    if of == "mean":
+        means = [(s.group.law, s.positions, m.value) for s, m in ((first, one), (second, other))]
+        down, up = moves_of_gap(means, at[0], ratio)
+        least, below = least - down, np.hypot(below, down)
+        most, above = most + up, np.hypot(above, up)
     ends = least, critical * below, most, critical * above
     return Gap(one.value, other.value, se, *ends, ~np.isfinite(center + se))

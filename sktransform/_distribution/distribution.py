@@ -22,6 +22,7 @@ from .law import Law, on_vectors
 from .model import Model
 from .plain import Plain
 from .references import by_critical, critical_values
+from .unseen import with_unseen
 
 #: The most entries of a table of rows by levels (800 MB).
 MAX_TABLE = 100_000_000
@@ -431,7 +432,8 @@ class Distribution:
     def mean_ci(self, confidence_level: float = 0.95, *, upper: float | None = None) -> Estimate:
         """``mean`` with confidence limits from the delta method.
 
-        They are formed on the log scale if y is never negative, and are otherwise symmetric.
+        They are formed on the log scale if y is never negative. On the side of a skewed tail they
+        also allow for values beyond those of the sample.
         Where censoring hides the place of some mass, a CPM's limits cover all places.
         An infinite mean has NaN limits.
 
@@ -451,12 +453,9 @@ class Distribution:
         cap = np.inf if upper is None else float(self._read(upper, "upper"))
         columns, finite = np.full((*self.shape, 3), np.nan), np.isfinite(mean)
         if finite.any():
-            columns[finite] = by_critical(
-                lambda c, index, mean: self._law.mean_limits(index, mean, cap, c),
-                critical[finite],
-                self._index[finite],
-                mean[finite],
-            )
+            own = critical[finite], self._index[finite], mean[finite]
+            plain = by_critical(lambda c, i, mean: self._law.mean_limits(i, mean, cap, c), *own)
+            columns[finite] = with_unseen(self._law, *own, cap, plain)
         return Estimate(mean, *np.moveaxis(columns, -1, 0))
 
     def ppf_ci(

@@ -71,7 +71,8 @@ class Outcome:
             h, mixing = stratum.finish(stratum.design.thetas(theta[place])), stratum.design.mixing
             h = h if several else h.without_events()
             parameters = theta[place] if mixing else None
-            found.append(Baseline(self.link, h, n, several, mixing, parameters))
+            own_n = float(stratum.cells.weights.sum())
+            found.append(Baseline(self.link, h, n, several, mixing, parameters, own_n))
         return found
 
 

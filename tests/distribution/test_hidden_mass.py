@@ -164,8 +164,11 @@ def test_the_mean_of_a_y_that_is_never_negative_has_limits_on_the_log_scale(Mode
     for values in y, np.where(y < 1, 0, y):
         mean, se, low, high = Model().fit(X, values).predict_distribution(X).mean_ci()
         assert (mean < critical * se).any()
-        assert_allclose(np.log([mean / low, high / mean]), [critical * se / mean] * 2)
-    mean, se, low, high = Model().fit(X, np.log(y)).predict_distribution(X).mean_ci()
+        assert (low > 0).all()
+    # Between a floor and a ceiling, no value lies beyond the sample's.
+    mean, se, low, high = Model().fit(X, y.clip(0.3, 3)).predict_distribution(X).mean_ci()
+    assert_allclose(np.log([mean / low, high / mean]), [critical * se / mean] * 2)
+    mean, se, low, high = Model().fit(X, np.log(y).clip(-1, 1)).predict_distribution(X).mean_ci()
     assert_allclose([mean - low, high - mean], [critical * se] * 2)
 
 

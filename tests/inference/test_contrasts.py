@@ -202,7 +202,7 @@ def test_a_quantile_of_few_levels_can_move_by_a_whole_step():
 
 
 def test_limits_cover_all_places_of_hidden_mass():
-    model = CPMRegressor("cloglog").fit(X, censored(Y.clip(max=1.6), event=Y < 1.6))
+    model = CPMRegressor("cloglog").fit(X, censored(Y.clip(np.sort(Y)[9], 1.6), event=Y < 1.6))
     within, beyond = (contrast(model, X0, X1, "mean", at, average=True) for at in (1.5, 3))
     assert_allclose(within.high - within.low, 2 * 1.959964 * within.se, rtol=1e-6)
     assert beyond.low < beyond.estimate - 3 * beyond.se

@@ -79,6 +79,12 @@ def test_standard_errors(Model, response, roles, clusters):
     model = Model("probit", **roles, **({"order": 2} if Model is MLTRegressor else {}))
     model.set_params(covariance="auto" if clusters is None else "sandwich")
     best, size, covariance = dense_covariance(model._fit(X[ROWS], y, None, clusters), clusters)
+    # A fitted warp's misfit is no part of the delta method.
+    exact = [
+        replace(own, h=replace(own.h, misfit=None)) if own.h.misfit else own
+        for own in model._model.baselines
+    ]
+    model._model = replace(model._model, baselines=exact)
     fitted, errors = model._model, np.concatenate([found.se for found in quantities(model)])
 
     def estimates(parameters):
