@@ -16,6 +16,7 @@ from ..routes import training_of
 from ..settings import Settings
 from ..training import Fit
 from .choice import Choice, choose_warp
+from .misfit import with_misfit
 from .pilot import Pilot
 
 #: The CPM's log-likelihood is then right to about 1e-8, and a CPM without a maximum is cut short.
@@ -104,7 +105,9 @@ def _stratum(
     choice = choose_warp(steps.cells, scale, pilot, order, basis.support)
     if scale.never_negative or scale.positive:
         scale = replace(scale, atoms=scale.atoms.never_below_zero())
-    return smooth_stratum(cells, scale, choice.axis, order, choice.penalty), choice
+    smooth = smooth_stratum(cells, scale, choice.axis, order, choice.penalty)
+    # A pilot that skipped cells has the h of those who outlast them.
+    return with_misfit(smooth, choice) if len(cells) == len(steps.cells) else smooth, choice
 
 
 def _start(choices: tuple[Choice | None, ...]) -> tuple[Array, Array] | None:
