@@ -1,5 +1,6 @@
 """Starting values: least squares on normal scores."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._links import Cloglog
 from .._numerics.arrays import Array
 from .line_search import line_search
 from .problem import Point, Problem
+from .stopping import ROUGHLY, Status
 
 #: The least share of the scores' variance that the start leaves to the error.
 MIN_UNEXPLAINED = 1e-4
@@ -93,6 +95,8 @@ def warm_start(problem: Problem, theta: Array, coef: Array) -> Point:
     point = problem.at(theta, coef)
     if not _too_deep(problem, point):
         return point
+    if near := _from_half_the_offset(problem, theta, coef):
+        return near
     for _ in range(MAX_HALVINGS):
         nearer = problem.at(point.theta / 2, point.coef / 2)
         # The value may stand still at first, where the link holds its tails from overflowing.
@@ -100,6 +104,20 @@ def warm_start(problem: Problem, theta: Array, coef: Array) -> Point:
             break
         point = nearer
     return point
+
+
+def _from_half_the_offset(problem: Problem, theta: Array, coef: Array) -> Point | None:
+    """An offset does not shrink with the point. Twice the fit under half of it is near, though."""
+    if (offset := problem.matrices.offsets[0]) is None or np.ptp(offset) < WILD:
+        return None
+    matrices = replace(problem.matrices, offsets=[offset / 2, *problem.matrices.offsets[1:]])
+    half, factors = replace(problem, matrices=matrices), np.ones(len(coef))
+    factors[matrices.places[0]] = 2
+    with suppress(np.linalg.LinAlgError):
+        near = half.solve(warm_start(half, theta / 2, coef / factors), ROUGHLY)
+        if near.solution.status is Status.CONVERGED:
+            return problem.at(2 * near.theta, factors * near.coef)
+    return None
 
 
 def _too_deep(problem: Problem, point: Point) -> bool:

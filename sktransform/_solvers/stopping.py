@@ -79,3 +79,7 @@ class StoppingRule:
     def without_gain(self, progress: Progress) -> Status:
         """How a fit ends when no part of the step raises the likelihood."""
         return Status.CONVERGED if progress.decrement < NEGLIGIBLE else Status.STALLED
+
+
+#: For a fit that is only a start or a candidate: to within 0.15 of its log-likelihood.
+ROUGHLY = StoppingRule(max_iter=30, enough=0.3)

@@ -20,7 +20,7 @@ from ..._links import Link
 from ..._numerics.arrays import Array
 from ..._solvers.problem import Problem
 from ..._solvers.start import warm_start
-from ..._solvers.stopping import StoppingRule
+from ..._solvers.stopping import ROUGHLY
 from .candidates import Points, heavy_tailed_warp, plain_warps, spline_warp
 from .pilot import Pilot
 from .thinning import thin
@@ -41,8 +41,6 @@ ASINH_COST = 2.5
 MAX_COLUMNS, ROWS_PER_COLUMN = 20, 5
 #: The least curvature of a tail that may be heavy, over the range of the warp.
 DOUBT = 15.0
-#: A candidate is fitted to within 0.15 of its log-likelihood.
-ROUGHLY = StoppingRule(max_iter=30, enough=0.3)
 #: Between candidates that differ by no more than rounding, the earlier one stays.
 TIE = 1e-6
 
