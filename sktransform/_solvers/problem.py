@@ -14,7 +14,7 @@ from .._predictors.matrices import ModelMatrices
 from .information import Information
 from .line_search import line_search
 from .newton import Solution, maximize
-from .stopping import NEGLIGIBLE, Progress, Status, StoppingRule
+from .stopping import LARGE_MOVE, NEGLIGIBLE, Progress, Status, StoppingRule
 
 #: Far from the maximum, a step goes only this share of the way to a bound. If it flattened h under
 #: a few outlying rows, their slope would come back by no more than doubling in each step.
@@ -194,4 +194,18 @@ class Problem:
             return step.information.root[:, 0]
         if self.likelihood.discrete and not penalised and point.rows.log_likelihood.min() > CERTAIN:
             return point.coef
-        return step.coef if progress.keeps_moving else None
+        return step.coef if self._escapes(point, step, progress) else None
+
+    def _escapes(self, point: Point, step: Step, progress: Progress) -> bool:
+        """Whether steps stay large, gain nothing, and could go on for ever.
+
+        An end that closes in on its row will stop them, however far out in a tail it still is.
+        """
+        if not progress.keeps_moving:
+            return False
+        ends = (
+            own.rows.z[:2].clip(-HUGE_THETA, HUGE_THETA)
+            for own in (point, self.along(point, step, 1.0))
+        )
+        lower, upper = np.subtract(*ends)
+        return max(-lower.min(), upper.max()) < LARGE_MOVE or step.decrement < FLAT * self.n

@@ -106,7 +106,8 @@ class WideProblem(Problem):
         if point.is_at_limit():
             return point.coef
         unpenalised = (self.matrices.lasso == 0) & (self.matrices.penalty == 0)
-        return step.coef * unpenalised if progress.keeps_moving and unpenalised.any() else None
+        escapes = unpenalised.any() and self._escapes(point, step, progress)
+        return step.coef * unpenalised if escapes else None
 
 
 def _precision(length: float) -> float:

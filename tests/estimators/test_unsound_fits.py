@@ -89,4 +89,23 @@ def test_thousands_of_smooth_strata_are_refused_before_any_fit(rng, monkeypatch)
 def test_an_offset_in_wild_units_is_named(Model, rng):
     X = rng.normal(size=(200, 2))
     with pytest.raises(ValueError, match=r"offset spans .* check its units"):
-        Model("cloglog", offset=0).fit(X * [100, 1], rng.normal(X[:, 1]))
+        Model("cloglog", offset=0).fit(X * [300, 1], np.log(rng.exponential(size=200)))
+
+
+@pytest.mark.parametrize("link", ["cloglog", "loglog"])
+def test_an_offset_that_dwarfs_the_error_is_fitted(Model, link, rng):
+    X = rng.normal(size=(200, 2)) * [100, 1]
+    error = np.log(rng.exponential(size=200)) * (1 if link == "cloglog" else -1)
+    model = Model(link, offset=0).fit(X, X.sum(axis=1) + error)
+    assert model.converged_
+    assert abs(model.coef_[1] - 1) < 3 * model.coef_se_[1] < 1
+
+
+def test_a_maximum_far_out_in_the_tails_is_reached():
+    """Two rows out of order make the first coefficient finite, and two far rows the second."""
+    x = [0.09, -0.11, 0.008, -4.4, 4.66, -1.1, -0.23, 2.53, -0.38, 0.35, 0.44, 0.2]
+    X, y = np.c_[x, np.arange(12) < 3], np.array([0, 1, 1, 2, 0, 2, 2, 1, 2, 1, 2, 2])
+    assert CPMRegressor("loglog").fit(X, y).converged_
+    y[9] = 2
+    with pytest.warns(ConvergenceWarning, match="separation"):
+        CPMRegressor("loglog").fit(X, y)
