@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from scipy.linalg import block_diag, cho_solve, cholesky, solve_triangular
+from scipy.linalg import block_diag, cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.optimize import nnls
 
 from .._numerics.arrays import Array, runs
@@ -111,9 +111,13 @@ def _gram(B: Array, rows: Array, weights: Array) -> Array:
 
 
 def _solve(matrix: Array, side: Array, signs: Array) -> Array:
-    """Minimise ½ cᵀ matrix c − sideᵀ c, where each c has its sign or that sign is 0."""
+    """Minimise ½ cᵀ matrix c − sideᵀ c, where each c has its sign or that sign is 0.
+
+    The matrix is used up.
+    """
     if not signs.any():
-        return cho_solve((cholesky(matrix, check_finite=False), False), side, check_finite=False)
+        factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)  # no copy
+        return cho_solve(factor, side, check_finite=False)
     # With the signed coefficients last, the factor's corner is their problem given the others.
     order, free = np.argsort(signs != 0, kind="stable"), np.count_nonzero(signs == 0)
     R, sign = cholesky(matrix[np.ix_(order, order)]), signs[order[free:]]

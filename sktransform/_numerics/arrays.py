@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 _ELEMENTS = 1 << 16
+#: Past this many columns arithmetic is the limit and not the cache, so pieces get no shorter.
+_WIDE = 32
 
 
 def chunks(n_rows: int, width: int, elements: int = _ELEMENTS) -> Iterator[slice]:
@@ -35,7 +37,11 @@ def weighted_product(left: Array, weights: Array, right: Array) -> Array:
     if left.size <= _ELEMENTS:
         return (left.T * weights) @ right
     total = np.zeros((left.shape[1], right.shape[1]))
-    # Wide matrices are limited by arithmetic and not by the cache, so they get long pieces.
-    for rows in chunks(len(weights), min(left.shape[1], 32)):
-        total += (left[rows].T * weights[rows]) @ right[rows]
+    square = left is right and left.shape[1] > _WIDE and weights.min() >= 0
+    for rows in chunks(len(weights), min(left.shape[1], _WIDE)):
+        if square:  # a matrix times its own transpose takes half as long
+            scaled = left[rows] * np.sqrt(weights[rows, None])
+            total += scaled.T @ scaled
+        else:
+            total += (left[rows].T * weights[rows]) @ right[rows]
     return total

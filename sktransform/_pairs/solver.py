@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import ndtri
 
 from .._numerics.arrays import Array
@@ -43,7 +44,6 @@ class _Point(NamedTuple):
 class _Step(NamedTuple):
     coef: Array
     decrement: float
-    bread: Array
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,8 @@ class _Objective:
         return _Point(coef, value, gradient - shrinking, information + self.penalty)
 
     def step(self, point: _Point, far: bool) -> tuple[_Point, _Step]:
-        values, vectors = np.linalg.eigh(point.information)
-        bread = vectors / np.maximum(np.abs(values), LEAST_INFORMATION) @ vectors.T
-        coef = bread @ point.gradient
-        return point, _Step(coef, self.n * (coef @ point.gradient), bread)
+        coef = _solve(point.information, point.gradient)
+        return point, _Step(coef, self.n * (coef @ point.gradient))
 
     def along(self, point: _Point, step: _Step, length: float) -> _Point:
         return self.at(point.coef + length * step.coef)
@@ -89,7 +87,17 @@ def solve(pairs: Pairs, penalty: Array, max_iter: int, tol: float, verbose: bool
     rule = StoppingRule(max_iter, tol * objective.n)
     solution = maximize(objective, objective.at(_start(pairs)), rule, verbose)
     coef = solution.point.coef + solution.step.coef * (solution.status is Status.CONVERGED)
-    return Root(coef, solution.step.bread, solution.n_iter, solution.status, solution.direction)
+    bread = _solve(solution.point.information, np.eye(len(coef)))
+    return Root(coef, bread, solution.n_iter, solution.status, solution.direction)
+
+
+def _solve(information: Array, rhs: Array) -> Array:
+    """By Cholesky's factor, or by the far slower eigenvalues if rounding has hidden the least."""
+    try:
+        return cho_solve(cho_factor(information + LEAST_INFORMATION * np.eye(len(rhs))), rhs)
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(information)
+        return vectors / np.maximum(np.abs(values), LEAST_INFORMATION) @ (vectors.T @ rhs)
 
 
 def _start(pairs: Pairs) -> Array:
