@@ -12,8 +12,7 @@ from .._predictors.linear import LinearPredictor
 from .._predictors.matrices import ModelMatrices
 from .._predictors.mostly_zero import learn_mostly_zero
 from .._predictors.wide import WideMatrices
-from .._solvers.mostly_zero import MostlyZeroProblem
-from .._solvers.wide import WideProblem
+from .._solvers.mostly_zero import MostlyZeroClimb, MostlyZeroProblem
 from .separation import Failure, evident_failure
 from .settings import Settings
 from .training import Fit, Training
@@ -32,10 +31,10 @@ class MostlyZeroTraining(Training):
         return predictor, matrices, evident_failure(X, outcome, predictor)
 
     @cached_property
-    def problem(self) -> WideProblem:
+    def problem(self) -> MostlyZeroClimb:
         """Conjugate gradients do the climb, so that the information is formed only at the top."""
         matrices = WideMatrices.unpenalised(self.matrices.columns, self.matrices.offsets)
-        return WideProblem(self.outcome.likelihood, matrices)
+        return MostlyZeroClimb(self.outcome.likelihood, matrices)
 
     def for_inference(self, fit: Fit) -> Fit:
         problem, climb = MostlyZeroProblem(self.outcome.likelihood, self.matrices), fit.maximum

@@ -19,6 +19,7 @@ from .._predictors.matrices import ModelMatrices
 from .._solvers.problem import Maximum, Point, Problem, Step
 from .._solvers.start import starting_point, warm_start
 from .._solvers.stopping import StoppingRule
+from .._solvers.white import problem_of
 from .bases import Steps
 from .nesting import Adapted
 from .separation import Failure, evident_failure, explain
@@ -64,7 +65,7 @@ class Training:
 
     @cached_property
     def problem(self) -> Problem:
-        return Problem(self.outcome.likelihood, self.matrices)
+        return problem_of(self.outcome.likelihood, self.matrices)
 
     def with_strata(self, strata: list[Stratum]) -> "Training":
         """The same columns under another h, which has its own order of the rows."""

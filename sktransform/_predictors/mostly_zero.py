@@ -1,6 +1,6 @@
 """The white columns of an X that is mostly 0, as a sparse matrix times a square one."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,17 @@ from .._numerics.sparse import SparseProduct
 from .linear import LinearPredictor
 from .matrices import ModelMatrices
 from .sparse_columns import nearly_centered
-from .whitening import whiten_covariance
+from .whitening import Whitening, whiten_covariance
+
+#: Columns that are only standardised make for more products, each of which must then be this many
+#: times as quick. No combination of them may have less than this variance.
+QUICKER, LEAST_VARIANCE = 20, 1e-5
+
+
+@dataclass(frozen=True)
+class WhiteColumns(SparseProduct):
+    #: A ``right`` that gives the same span, and is quickest for conjugate gradients.
+    quickest: Any
 
 
 def learn_mostly_zero(
@@ -33,8 +43,17 @@ def learn_mostly_zero(
     covariance *= varies * varies[:, None]
     shift = whiten_covariance(covariance, np.abs(means + taken).max(axis=0), roles.free)
 
+    left = sparse.hstack([X, member], format="csr")
     right = np.vstack([shift.basis, -means @ shift.basis])
-    columns: Any = SparseProduct(sparse.hstack([X, member], format="csr"), right)
+    least_variance = 1 / (shift.scale**2 @ shift.basis**2).max(initial=1.0)
+    worth_it = right.size > QUICKER * left.size and least_variance > LEAST_VARIANCE
+    columns: Any = WhiteColumns(left, right, _standardizing(shift, means) if worth_it else right)
     penalty = np.zeros((shift.rank + narrow.scale.rank,) * 2)
     matrices = ModelMatrices([columns, *others.columns[1:]], others.offsets, penalty)
     return replace(narrow, means=means + taken, shift=shift), matrices
+
+
+def _standardizing(shift: Whitening, means: Array) -> sparse.csr_array:
+    """A sparse ``right`` that only centres and scales the columns which have a coefficient."""
+    units = sparse.diags_array(1 / shift.scale, format="csc")[:, shift.basis.any(axis=1)]
+    return sparse.vstack([units, sparse.csr_array(-means) @ units], format="csr")

@@ -27,11 +27,15 @@ class WideMatrices(ModelMatrices):
 
     #: The objective also loses lasso @ |coef|.
     lasso: Array
+    #: Whether the columns are so little correlated that no factorisation pays.
+    white: bool = False
 
     @classmethod
-    def unpenalised(cls, columns: list[Any], offsets: list[Array | None]) -> "WideMatrices":
+    def unpenalised(
+        cls, columns: list[Any], offsets: list[Array | None], white: bool = False
+    ) -> "WideMatrices":
         zeros = np.zeros(sum(X.shape[1] for X in columns))
-        return cls(columns, offsets, zeros, zeros)
+        return cls(columns, offsets, zeros, zeros, white)
 
     def ridge(self, coef: Array) -> Array:
         return self.penalty * coef

@@ -1,4 +1,4 @@
-"""The exact information for columns that are a sparse matrix times a square one."""
+"""The climb, and the exact information, for columns that are a sparse matrix times a square one."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +8,27 @@ from scipy import sparse
 from scipy.linalg import block_diag
 
 from .._likelihood.derivatives import Derivatives
-from .._likelihood.design import Design
+from .._likelihood.design import Design, Face
 from .._numerics.arrays import Array
+from .._numerics.sparse import SparseProduct
+from .._predictors.wide import WideMatrices
 from .information import Information
-from .problem import Problem
+from .problem import Point, Problem, Step
+from .wide import WideProblem
+
+
+@dataclass(frozen=True)
+class MostlyZeroClimb(WideProblem):
+    """Newton's step is the same in any coordinates, so it is found in the quickest."""
+
+    def _step(self, point: Point, derivatives: Derivatives, face: Face, least: Array) -> Step:
+        white: Any = self.matrices.columns[0]
+        columns = [SparseProduct(white.left, white.quickest), *self.matrices.columns[1:]]
+        quick = WideMatrices.unpenalised(columns, self.matrices.offsets, white=True)
+        origin = point._replace(coef=np.zeros(len(quick.penalty)))  # only a penalty would see it
+        step = WideProblem(self.likelihood, quick)._step(origin, derivatives, face, least)
+        of_shift = (self.likelihood.weights / self.n * quick.moves(step.coef)[0]) @ white
+        return step._replace(coef=np.r_[of_shift, step.coef[quick.places[0].stop :]])
 
 
 @dataclass(frozen=True)

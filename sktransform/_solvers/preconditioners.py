@@ -12,6 +12,7 @@ from .._likelihood.blocks import Block
 from .._likelihood.design import Design
 from .._numerics.arrays import Array, chunks
 from .._numerics.sparse import dense
+from .._predictors.wide import WideMatrices
 
 Solve = Callable[[Array], Array]
 #: Takes the mask of the free coefficients.
@@ -65,13 +66,14 @@ def factorable(X: Any) -> bool:
 
 
 def preconditioner(
-    design: Design, block: Block, columns: list[Any], cross: Array, own: Array, ridge: Array
+    design: Design, block: Block, matrices: WideMatrices, cross: Array, own: Array, ridge: Array
 ) -> Preconditioner:
     """``cross`` and ``own`` are the rows' weighted information, as in ``Derivatives``."""
+    columns = matrices.columns
     X, weights = columns[0], np.abs(own[0, 0])
     # Every column has a variance of 1.
     diagonal = ridge + np.abs(own.sum(axis=2).diagonal()).repeat([Z.shape[1] for Z in columns])
-    if not factorable(X):
+    if matrices.white or not factorable(X):
         return lambda free: lambda rhs: rhs / diagonal
     if X.shape[1] > COLUMNS_BY_ROW * X.shape[0]:
         diagonal[: X.shape[1]] = np.maximum(ridge[: X.shape[1]], LEAST_RIDGE * weights.sum())

@@ -10,7 +10,7 @@ from .._likelihood.blocks import Block, DenseBlock
 from .._likelihood.derivatives import Derivatives
 from .._likelihood.design import Design
 from .._numerics.arrays import Array
-from .._predictors.matrices import ModelMatrices
+from .._predictors.wide import WideMatrices
 from .preconditioners import Preconditioner, Solve, preconditioner
 
 #: Conjugate gradients end here at the latest. What they have by then is still a step uphill.
@@ -25,7 +25,7 @@ class Products:
     derivatives: Derivatives
     weights: Array
     block: Block
-    matrices: ModelMatrices
+    matrices: WideMatrices
     #: The diagonal that the penalty adds to D.
     ridge: Array
     #: The share of a right-hand side that ``solve`` may leave.
@@ -47,7 +47,7 @@ class Products:
 
     @cached_property
     def _preconditioner(self) -> Preconditioner:
-        parts = self.design, self.block, self.matrices.columns, self._cross, self._own, self.ridge
+        parts = self.design, self.block, self.matrices, self._cross, self._own, self.ridge
         return self.recall(self._own, partial(preconditioner, *parts))
 
     def _ends(self, theta: Array) -> Array:
