@@ -4,9 +4,9 @@ The alternative for column j replaces h(y) by h(y) · (1 + δ x_j), so its effec
 along the latent scale. For the cloglog link that is the usual test of a trend in a hazard ratio,
 with the log cumulative hazard as the time scale.
 
-The score's variance is that of the rows' own scores, but at least what their information implies.
-The first alone is too small where few rows carry a column, and the second where the likelihood is
-not concave or the link is wrong.
+The score's variance is its information. In a direction where the rows' own scores vary more, as
+where the likelihood is not concave or the link is wrong, it is the mean of the two. Those scores
+alone vary too little where few rows carry a column, but with clusters only they can tell.
 """
 
 from dataclasses import dataclass
@@ -33,14 +33,14 @@ def shift_tests(fit: Fit, kind: CovarianceType, sets: list[list[int]]) -> list[C
     scores = moves.scores(derivatives)
     total, spread = weights @ scores, groups @ scores
     plain = variance = spread.T @ spread
-    least = np.zeros_like(plain)
     if kind.corrected:
         spread = groups @ moves.scores(left_out_derivatives(fit))
         # δ was not fitted, so each cluster is also measured from the mean of the others.
         count, whole = kind.n_clusters, spread.sum(axis=0)
         variance = (spread.T @ spread - np.outer(whole, whole) / count) * (count / kind.df) ** 2
-    elif not kind.n_clusters:
-        least = moves.information(derivatives, groups.data**2, outcome.likelihood.design.segments)
+    implied, segments = variance, outcome.likelihood.design.segments
+    if not kind.n_clusters:
+        implied = moves.information(derivatives, groups.data**2, segments)
 
     def test(which: list[int]) -> ChiSquareTest:
         own = np.ix_(which, which)
@@ -48,8 +48,9 @@ def shift_tests(fit: Fit, kind: CovarianceType, sets: list[list[int]]) -> list[C
         kept = vectors[:, values > ABSORBED]
         if (df := kept.shape[1]) == 0 or not kind.can_test(df):
             return ChiSquareTest(np.nan, df, np.nan)
-        ratios, axes = eigh(kept.T @ least[own] @ kept, kept.T @ variance[own] @ kept)
-        return kind.test(np.sum((total[which] @ kept @ axes) ** 2 / np.maximum(ratios, 1)), df)
+        ratios, axes = eigh(kept.T @ implied[own] @ kept, kept.T @ variance[own] @ kept)
+        variances = np.maximum(ratios, (1 + ratios.clip(0.0)) / 2)
+        return kind.test(np.sum((total[which] @ kept @ axes) ** 2 / variances), df)
 
     places = [np.searchsorted(sample.roles.free, columns).tolist() for columns in sets]
     return [*map(test, places), test(list(range(len(total))))]
