@@ -24,7 +24,8 @@ from ._data.frames import as_array
 from ._data.weights import read_weights
 from ._distribution import scores
 from ._distribution.distribution import Distribution, read_values
-from ._functions.predictions import predict_distribution
+from ._estimators.base import DistributionRegressor
+from ._estimators.unwrap import unwrap
 from ._numerics.arrays import Array
 
 __all__ = [
@@ -231,7 +232,8 @@ class _Scorer:
     def __call__(
         self, estimator: Any, X: Any, y: Any, sample_weight: ArrayLike | None = None
     ) -> float:
-        dist = predict_distribution(estimator, X)
+        inner = unwrap(estimator, DistributionRegressor)
+        dist = inner.model._distribution(inner.transform(X), sample_weight)
         return self._sign * self._metric(y, dist, sample_weight=sample_weight, **self._options)
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from reference_cases import DATA, RESPONSES, X
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 from sktransform import CPMRegressor, MLTRegressor, censored, interval_censored, metrics
 
@@ -96,3 +97,21 @@ def test_crps_by_row_is_each_rows_own(Model, data):
     dist = Model().fit(X, y).predict_distribution(X[:3])
     alone = [metrics.crps(y[[k]], dist[[k]]) for k in range(3)]
     assert_allclose(metrics.crps(y[:3], dist, average=False), alone, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "scorer",
+    [
+        metrics.neg_crps_scorer,
+        metrics.concordance_scorer,
+        metrics.neg_brier_scorer(3),
+        metrics.neg_restricted_crps_scorer(3),
+    ],
+    ids=repr,
+)
+def test_a_scorer_lets_a_row_without_weight_be_in_any_stratum(Model, scorer):
+    rows, kept = X.assign(x1=X.index % 3), X.index % 3 > 0
+    model = make_pipeline(Model(strata="x1")).fit(rows[kept], DATA.y[kept])
+    assert_allclose(scorer(model, rows, DATA.y, kept), scorer(model, rows[kept], DATA.y[kept]))
+    with pytest.raises(ValueError, match="Stratum 0 was not in"):
+        scorer(model, rows, DATA.y)
