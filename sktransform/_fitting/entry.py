@@ -9,12 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._data.cells import Cells
 from .._likelihood.step_stratum import step_stratum
 from .._links import Cloglog
-from .training import Training
+from .training import Fit, Training
 
 #: With covariates the fall stops at 0.15%, which moves β as a hundredth of an event would.
 DEEP = 6.5
+#: The strata whose starts a summary names.
+MOST_NAMED = 3
 
 
 def with_falls(training: Training) -> Training:
@@ -70,3 +73,37 @@ def emptied_warning(training: Training) -> str | None:
                 "dist.given(above=t), for a t from which many rows are at risk."
             )
     return None
+
+
+def estimand(fit: Fit) -> str | None:
+    """Whom the model describes, if its h knows nothing of the time before anyone was at risk."""
+    training = fit.training
+    strata, labels = training.outcome.strata, training.sample.strata
+    if not (fit.adapted or all(own.design.n_shape == 0 for own in strata)):
+        return None
+    starts = [
+        start if label is None else f"{start} in stratum {label!r}"
+        for own, label in zip(strata, labels, strict=True)
+        if (start := _start(own.cells))
+    ]
+    if not starts:
+        return None
+    text = f"The model is of y given survival {'; '.join(starts[:MOST_NAMED])}"
+    text += "; and so on." if starts[MOST_NAMED:] else "."
+    if _skips(training):
+        text += " The events until then are left out, since too few rows were at risk."
+    if not (isinstance(training.outcome.link, Cloglog) or _has_no_effects(training)):
+        text += (
+            " The coefficients compare those survivors. Under this link, they are not those of a"
+            " cohort that is followed from the start."
+        )
+    return text
+
+
+def _start(cells: Cells) -> str | None:
+    if cells.skipped:
+        return f"past {cells.skipped.until:g}"
+    entry = cells.ranks.entry
+    return (
+        None if entry is None or entry.min() == -np.inf else f"to the first entry, {entry.min():g}"
+    )

@@ -61,7 +61,23 @@ def test_an_empty_risk_set_is_named():
     with pytest.warns(UserWarning, match="at risk at 781 in stratum 'Male'.*given"):
         model = CPMRegressor("cloglog", strata="sex").fit(d[["age_at_entry", "sex"]], y)
     assert "457 entering late" in str(model.summary())
-    assert "given survival to the first entry, 733" in str(model.summary())
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "start", "differs"),
+    [
+        (CPMRegressor("cloglog"), "men", "to the first entry, 751.", False),
+        (CPMRegressor(), "men", "past 781. The events until then are left out", True),
+        (MLTRegressor(), "men", "to the first entry, 751.", True),
+        (CPMRegressor(strata="sex"), "channing", "733 in stratum 'Female'; past 781 in", True),
+        (MLTRegressor(order=1, warp="log"), "men", None, False),
+    ],
+)
+def test_the_summary_says_whom_the_model_describes(model, name, start, differs):
+    d, y = cohort(name)
+    text = " ".join(str(model.fit(d[["age_at_entry", "sex"]], y).summary()).split())
+    assert start in text if start else "given survival" not in text
+    assert ("The coefficients compare those survivors" in text) == differs
 
 
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])

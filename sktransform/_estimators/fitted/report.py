@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from ..._data.roles import ROLES, Roles
 from ..._data.sample import Sample
 from ..._fitting.bases import Steps
-from ..._fitting.entry import emptied_warning
+from ..._fitting.entry import emptied_warning, estimand
 from ..._fitting.fit import fit
 from ..._fitting.grouped import GroupedFit
 from ..._fitting.nesting import Adapted
@@ -69,6 +69,8 @@ class Report:
     crowding: str | None
     #: The warning that the risk set empties.
     emptied: str | None
+    #: Whom the model describes, under delayed entry.
+    estimand: str | None
     #: Of the random effects.
     spread: Spread | None
 
@@ -106,6 +108,7 @@ class Report:
             problem=result.failure.describe(names) if result.failure else None,
             crowding=None if settings.alpha or result.failure else crowded,
             emptied=emptied_warning(training),
+            estimand=estimand(result),
             spread=Spread.of(result, names) if isinstance(result, GroupedFit) else None,
         )
         return report if report.objection else replace(report, matrix=training.sample.X.copy())
@@ -225,11 +228,8 @@ class Report:
         readings, cautions = ["A positive coefficient means a larger y."], []
         if self.spread:
             readings.append(self.spread.reading)
-        entry, basis = self.null_sample.response.entry, self.settings.basis
-        if entry is not None and entry.min() > -np.inf and (self.adapted or basis == Steps()):
-            readings.append(
-                f"The model is of y given survival to the first entry, {entry.min():g}."
-            )
+        if self.estimand:
+            readings.append(self.estimand)
         if predictor.roles.varying:
             readings.append("A varying column's coefficient is its effect at the median of y.")
         if predictor.roles.scale:
