@@ -4,16 +4,14 @@
 
 y is log-logistic given its group. Half of the groups are treated, and time runs within groups.
 Intervals are for one more row of each training group, and for as many rows of new groups.
-A second table has the size of a test with few groups.
 """
 
 import sys
-import warnings
 
 import numpy as np
 import pandas as pd
 
-from sktransform import CPMRegressor, MLTRegressor, wald_test
+from sktransform import CPMRegressor, MLTRegressor
 
 N_GROUPS, SIZE = 50, 4
 BETA, SD, SLOPE_SD = np.array([0.5, 1.0]), 1.5, 0.7
@@ -36,17 +34,6 @@ def one_sample(Model, slope, seed):
     return *covered, *((low <= y) & (y <= high)).reshape(2, -1).mean(axis=1)
 
 
-def rejects_with_few_groups(n_groups, seed):
-    """Whether a treatment of whole groups that does nothing has p < 0.05: random, and clusters."""
-    rng, g = np.random.default_rng(seed), np.arange(n_groups).repeat(10)
-    X = pd.DataFrame({"treated": g % 2, "g": g})
-    y = (1.3 * rng.normal(size=n_groups)[g] + rng.logistic(size=len(g))).round()
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        random = CPMRegressor(formula="treated", random="g").fit(X, y)
-        clustered = CPMRegressor(formula="treated").fit(X, y, clusters=g)
-    return [wald_test(model, "treated").pvalue < 0.05 for model in (random, clustered)]
-
-
 if __name__ == "__main__":
     samples, missed = int(sys.argv[1]) if sys.argv[1:] else 1000, False
     print("| model | random | β of time | β of treatment | known groups | new groups |")
@@ -61,8 +48,4 @@ if __name__ == "__main__":
                 *map("{:.1f}%".format, shares),
             )
             print(f"| {' | '.join(cells)} |", flush=True)
-    print("\n| groups | `random` | `clusters` |\n| --- | --- | --- |")
-    for n_groups in 6, 10, 20:
-        shares = np.mean([rejects_with_few_groups(n_groups, k) for k in range(samples)], axis=0)
-        print(f"| {n_groups} | {shares[0]:.1%} | {shares[1]:.1%} |", flush=True)
     sys.exit(int(missed))

@@ -145,6 +145,7 @@ def compare_links(
     y: Any,
     links: Sequence[str] = tuple(LINKS),
     sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
 ) -> Table:
     """Refit with each link, and list them by log-likelihood, the best first.
 
@@ -156,6 +157,8 @@ def compare_links(
         Its training data.
     links : list of str
         By default all five.
+    clusters : array-like, optional
+        Those of the fit. With ``alpha="auto"`` they are needed, since they make its folds.
 
     Returns
     -------
@@ -177,8 +180,13 @@ def compare_links(
     inner = unwrap(fitted, TransformationRegressor)
     inner.model._check_refit(X := inner.transform(X), sample_weight)
     links = [links] if isinstance(links, str) else links
+    if inner.model.alpha == "auto" and inner.model._report.kind.n_clusters and clusters is None:
+        raise ValueError(
+            "The fit had clusters, which alpha='auto' keeps whole. Pass them here too."
+        )
 
-    refits = [clone(inner.model).set_params(link=link).fit(X, y, sample_weight) for link in links]
+    data = X, y, sample_weight, clusters
+    refits = [clone(inner.model).set_params(link=link).fit(*data) for link in links]
     reports = sorted((refit._report for refit in refits), key=lambda own: -own.log_likelihood)
     names, values = [own.link for own in reports], np.array([own.log_likelihood for own in reports])
     columns = {"log_likelihood": values, "deviance": 2 * (values[0] - values)}

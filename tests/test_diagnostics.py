@@ -150,3 +150,15 @@ def test_a_lasso_has_no_p_for_links_because_of_its_penalty(data):
     lasso = CPMRegressor(alpha=0.01, l1_ratio=1.0).fit(*data)
     table = diagnostics.compare_links(lasso, *data, "probit")
     assert table.notes == ["No p-values, since the fit is penalised."]
+
+
+def test_links_are_compared_with_the_folds_that_clusters_make(rng):
+    g = np.arange(10).repeat(8)
+    X, y = rng.normal(size=(10, 6))[g], rng.normal(size=10)[g] + rng.normal(size=80) / 3
+    model = CPMRegressor(alpha="auto", cv=3).fit(X, y, clusters=g)
+    table = diagnostics.compare_links(model, X, y, "logit", clusters=g)
+    assert table["log_likelihood"] == pytest.approx([model.log_likelihood_])
+    with pytest.raises(ValueError, match="had clusters"):
+        diagnostics.compare_links(model, X, y)
+    unaware = CPMRegressor().fit(X, y)
+    assert np.isnan(diagnostics.compare_links(unaware, X, y, "probit", clusters=g)["p"]).all()

@@ -8,8 +8,9 @@ In coordinates that whiten the information, d_g = aᵀB_g a for a contrast a of 
 cluster's own information B_g. Only large eigenvalues of B_g can make a large share, and there are
 few of those however many clusters there are.
 
-Without clusters each row is one. Its sandwich has no correction for leverage, so the limits get
-that which the jackknife would make, for the mean leverage of the rows that inform the contrast.
+Let h be the mean leverage of the clusters under the weights d_g. Without clusters each row is one,
+and the plain sandwich is 1 − h times too small. The corrected one is 1 / (1 − h) times too large if
+all errors have one variance. Half of that stays, as a margin for errors that do not.
 """
 
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ from .reference import Directions, Reference, df_of, joint_moments
 
 #: Shares below this count as 0. Alone they would leave over 100 df, where t is all but normal.
 LEAST_SHARE = 0.01
+#: The leverage of each of two clusters. One that has more stands alone, and its error is not seen.
+PAIRED_LEVERAGE = 0.5
 #: The rows that are taken at a time, each of which brings the cells of its stratum along.
 ROWS_AT_ONCE = 512
 
@@ -105,8 +108,11 @@ class ClusterShares(PlainData):
         df = np.minimum(df_of(2 * squares), self.n_clusters - 1)
         return Reference(df, self._for_leverage(leverage))
 
-    def _for_leverage(self, leverage: Array) -> Array | float:
-        return 1 / (1 - np.minimum(leverage, MAX_LEVERAGE)) if self.n_clusters == np.inf else 1.0
+    def _for_leverage(self, leverage: Array) -> Array:
+        """The factor of a standard error."""
+        if self.n_clusters == np.inf:
+            return (1 - np.minimum(leverage, MAX_LEVERAGE)) ** -0.5
+        return (1 - np.minimum(leverage, PAIRED_LEVERAGE)) ** 0.25
 
     def _shares(self, directions: Directions) -> Array:
         """Σ d_g², and the mean leverage under the weights d_g."""
@@ -135,7 +141,7 @@ class ClusterShares(PlainData):
         return np.array([((terms / total) ** 2).sum(axis=0), leverage / total])
 
     def joint(self, by_coef: Array, count: float) -> Reference | None:
-        """Equal shares give Hotelling's T²."""
+        """Equal shares give Hotelling's T², but for the leverage."""
         size = len(self.to_white)
         by_coef = np.pad(by_coef, ((0, 0), (0, -by_coef.shape[1] % size)))
         a = orth((by_coef.reshape(-1, size) @ self.to_white).reshape(by_coef.shape).T).T

@@ -98,7 +98,7 @@ class ChiSquareTest(NamedTuple):
 class HotellingTest(ChiSquareTest):
     """A Wald statistic T² whose covariance is itself uncertain, with a p-value from F.
 
-    For G equal clusters that is the p-value of T² (G − df) / (df (G − 1)) on df and G − df.
+    For G equal clusters that is nearly the F of T² (G − df) / (df (G − 1)) on df and G − df.
     """
 
     _reference: Reference = NORMAL

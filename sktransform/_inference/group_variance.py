@@ -13,16 +13,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import orth
+from scipy.special import chdtri
 
 from .._fitting.grouped import GroupedFit
 from .._numerics.arrays import Array, chunks, weighted_product
 from .._numerics.plain import PlainData
 from .._random.groups import lower_triangle
 from .left_out import group_sums, positive_information
-from .reference import Directions, Reference, df_of, joint_moments
+from .reference import LEAST_DF, Directions, Reference, df_of, joint_moments
 
 #: The step leaves a contrast at least this share of its variance. Unequal groups could leave none.
-LEAST_RATIO = 1 / 3
+LEAST_RATIO = 0.1
+#: The limits of a standard deviation stay this many standard errors to either side of it.
+LEAST_ROOT = 0.1
 #: A direction of Σ is on the boundary if it is this small beside the error of the largest group.
 ON_BOUNDARY = 0.01
 #: A smaller part than this of a direction of length 1, or of the information, is rounding.
@@ -36,10 +39,15 @@ class GroupVariance(PlainData):
     n_coefficients: int
     #: From a gradient by the coefficients and the strata's levels, to where their covariance is I.
     to_white: Array
+    #: The estimates, in those coordinates.
+    estimates: Array
     #: The change of that covariance under each of the independent errors of Σ, of variance 1.
     changes: Array
     #: The step, in those errors: the part for the bias, and that for a fit on the boundary.
     steps: Array
+    n_groups: int
+    #: For each effect, the step for the bias of its variance, in standard errors.
+    sd_steps: Array
 
     @classmethod
     def of(cls, fit: GroupedFit) -> "GroupVariance":
@@ -62,8 +70,8 @@ class GroupVariance(PlainData):
 
         fixed = _fixed_information(X, matrices.penalty, information, stratum)
         values, vectors = np.linalg.eigh(fixed - _total(cross, sigma @ across))
-        to_white = vectors / np.sqrt(np.maximum(values, ROUNDING**2 * information.sum()))
-        across = across @ to_white
+        roots = np.sqrt(np.maximum(values, ROUNDING**2 * information.sum()))
+        across = across @ (to_white := vectors / roots)
 
         entries = _symmetric_basis(size)
         changes = np.array([_total(across, entry @ across) for entry in entries])
@@ -71,7 +79,24 @@ class GroupVariance(PlainData):
         scores = groups.sums @ (fit.step.derivatives.predictor_score[0][:, None] * Z)
         at_boundary = _boundary_score(sigma, scores, given, marginal)
         steps = np.array([np.einsum("jaa->j", changes), np.tensordot(entries, at_boundary)]) / 2
-        return cls(X.shape[1], to_white, np.tensordot(errors.T, changes, 1), steps @ errors)
+        estimates = fit.fixed @ vectors[: X.shape[1]] * roots
+        changes = np.tensordot(errors.T, changes, 1)
+        steps, to_user = steps @ errors, fit.training.slope.to_user
+        by_error = np.einsum("ea,jab,eb->ej", to_user, entries, to_user) @ errors
+        sd_steps = by_error @ steps[0] / np.linalg.norm(by_error, axis=1)
+        return cls(X.shape[1], to_white, estimates, changes, steps, len(groups), sd_steps)
+
+    def sd_roots(self, confidence_level: float) -> Array:
+        """For each effect, |r| at the lower and the upper limit of its standard deviation.
+
+        They are exact for G balanced groups, whose variance is estimated as χ²(G − k) / G of the
+        truth. k is the number of coefficients that gives such groups the same step.
+        """
+        step, count = np.abs(self.sd_steps[:, None]), self.n_groups
+        df = np.maximum(count - step * (np.sqrt(step**2 + 2 * count) - step), LEAST_DF)
+        ratio = chdtri(df, (1 + confidence_level * np.array([-1, 1])) / 2) / count
+        roots = np.sign(ratio - 1) * np.sqrt(count * (ratio - 1 - np.log(ratio)))
+        return np.maximum(roots * [1, -1], LEAST_ROOT)
 
     def each(self, directions: Directions) -> Reference:
         relative, size = np.zeros((len(self.changes), len(directions.by_coef))), self.n_coefficients
@@ -82,7 +107,9 @@ class GroupVariance(PlainData):
             total = (a**2).sum(axis=1)
             change = (a @ self.changes * a).sum(axis=2)
             relative[:, rows] = np.where(total > 0, change / np.where(total > 0, total, 1), 0.0)
-        return self._reference(df_of((relative**2).sum(axis=0)), relative)
+        for_bias, for_boundary = self.steps @ relative
+        ratio = np.maximum(1 + for_bias + for_boundary, LEAST_RATIO)
+        return _reference(df_of((relative**2).sum(axis=0)), ratio, for_bias)
 
     def joint(self, by_coef: Array, count: float) -> Reference:
         """The slopes of h are told apart within groups, and so count as exact."""
@@ -92,14 +119,20 @@ class GroupVariance(PlainData):
         relative = a.T @ self.changes @ a
         traces = np.einsum("jaa->j", relative)
         df, lost = joint_moments(traces @ traces, np.sum(relative**2), count)
-        return self._reference(df, traces / count, 1 / max(1 - lost, LEAST_RATIO))
+        # One factor does to Wald's statistic what the corrected covariance would.
+        for_bias, for_boundary = np.tensordot(self.steps, relative, 1)
+        ratios, axes = np.linalg.eigh(np.eye(a.shape[1]) + for_bias + for_boundary)
+        z = self.estimates @ a + ROUNDING
+        z = z / np.linalg.norm(z) * np.sqrt(len(z) / count)
+        ratio = 1 / (1 - z @ z + (z @ axes) ** 2 @ (1 / np.maximum(ratios, LEAST_RATIO)))
+        reference = _reference(df, ratio, z @ for_bias @ z)
+        return reference._replace(factor=reference.factor / np.sqrt(max(1 - lost, LEAST_RATIO)))
 
-    def _reference(self, df: Array | float, relative: Array, times: float = 1.0) -> Reference:
-        """``relative`` is the share by which each error of Σ changes a variance."""
-        for_bias, for_boundary = self.steps @ relative
-        ratio = np.maximum(1 + for_bias + for_boundary, LEAST_RATIO)
-        slack = np.maximum(1 + for_bias - ratio, 0.0) * np.where(np.isfinite(df), df, 0.0)
-        return Reference(df, np.sqrt(times * ratio), slack)
+
+def _reference(df: Array | float, ratio: Array, for_bias: Array) -> Reference:
+    """The step takes a variance to ``ratio`` times itself, of which ``for_bias`` is a part."""
+    slack = np.maximum(1 + for_bias - ratio, 0.0) * np.where(np.isfinite(df), df, 0.0)
+    return Reference(df, np.sqrt(ratio), slack)
 
 
 def _total(first: Array, second: Array) -> Array:

@@ -81,8 +81,8 @@ def grouped_profile(fit: GroupedFit, contrasts: Array, critical: Array) -> Profi
     return Profile(*found.T)
 
 
-def sd_limits(fit: GroupedFit, effect: int, critical: float) -> Array:
-    """For the intercept (0) or the slope (1), in the user's units.
+def sd_limits(fit: GroupedFit, effect: int, roots: Array) -> Array:
+    """For the intercept (0) or the slope (1), in the user's units, where |r| has these ``roots``.
 
     With that effect put first, its standard deviation is the first entry of Λ.
     """
@@ -99,7 +99,7 @@ def sd_limits(fit: GroupedFit, effect: int, critical: float) -> Array:
     top = _top(problem, fit.maximum.theta, np.r_[fit.fixed, entries])
     path = _GroupedPath.through(problem, top, np.eye(len(top.coef))[first], least=0.0)
 
-    step = np.clip(critical * np.linalg.norm(fit.step.information.root[first:]), 0.01, 1.0)
-    reaches_zero = path.root(path.at(0.0, top)) < critical
-    low = 0.0 if reaches_zero else path.limit(-min(step, path.estimate / 2), critical)
-    return unit * np.array([low, path.limit(step, critical)])
+    step = np.clip(roots * np.linalg.norm(fit.step.information.root[first:]), 0.01, 1.0)
+    reaches_zero = path.root(path.at(0.0, top)) < roots[0]
+    low = 0.0 if reaches_zero else path.limit(-min(step[0], path.estimate / 2), roots[0])
+    return unit * np.array([low, path.limit(step[1], roots[1])])

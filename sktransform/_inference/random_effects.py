@@ -13,6 +13,7 @@ from .._numerics.arrays import Array
 from .._random.groups import lower_triangle
 from .covariance_type import CovarianceType
 from .estimate import ChiSquareTest
+from .group_variance import GroupVariance
 from .grouped_profile import sd_limits
 from .table import Table
 
@@ -96,19 +97,27 @@ class Spread:
         return BoundaryTest.of(2 * self.gain, len(self.se))
 
     def table(
-        self, link: Link, critical: float, refit: Callable[[], Any] | None, profiled: bool
+        self,
+        link: Link,
+        kind: CovarianceType,
+        level: float,
+        refit: Callable[[], Any] | None,
+        profiled: bool,
     ) -> Table:
         """Without ``refit`` the likelihood cannot be profiled, and there are no limits.
 
         Unless all are to be ``profiled``, only the standard deviations that need it are.
         """
-        rows = {}
+        rows, critical = {}, kind.critical_value(level)
+        roots = np.full((len(self.sd), 2), critical)
+        if isinstance(kind.working, GroupVariance):
+            roots = kind.working.sd_roots(level)
         for j, (name, sd, se) in enumerate(zip(self.effect_names, self.sd, self.se, strict=False)):
             limits = np.full(2, np.nan)
             if refit and not profiled and se < PRECISE * sd:
-                limits = sd * np.exp(np.array([-critical, critical]) * se / sd)
+                limits = sd * np.exp(roots[j] * [-1, 1] * se / sd)
             elif refit:
-                limits = sd_limits(refit(), j, critical)
+                limits = sd_limits(refit(), j, roots[j])
             rows[f"SD of {name}"] = np.r_[sd, limits]
         if len(self.sd) == 2:
             rows["correlation"] = self._correlation(critical if refit else np.nan)

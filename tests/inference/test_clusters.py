@@ -82,7 +82,7 @@ def test_limits_and_tests_use_t_and_f(Estimator, rng):
     X, y, clinic = trial(rng)
     model = Estimator("probit").fit(X, y, clusters=clinic)
     table, zero, one = model.summary(), np.zeros((1, 4)), np.eye(4)[:1]
-    t = stats.t(table["df"])
+    t = stats.t(table["df"], 0, table["se_factor"])
     assert "corrected for leverage" in str(table)
     assert max(table["df"][:2]) < 6 < min(table["df"][2:]) <= 9
     assert_allclose(table["high"], model.coef_ + t.ppf(0.975) * model.coef_se_)
@@ -96,7 +96,7 @@ def test_limits_and_tests_use_t_and_f(Estimator, rng):
     statistic = model.coef_ @ np.linalg.solve(model.coef_cov_, model.coef_)
     test = wald_test(model, [0, 1, 2, 3])
     assert_allclose(test[:2], [statistic, 4])
-    assert test.pvalue >= stats.f(4, 6).sf(statistic * 6 / 36)
+    assert test.pvalue > stats.chi2(4).sf(statistic)
     assert str(test).startswith("T² = ")
 
     plain = Estimator(covariance="sandwich").fit(X, y, clusters=clinic).summary()
@@ -106,7 +106,7 @@ def test_limits_and_tests_use_t_and_f(Estimator, rng):
 def test_a_varying_effect_uses_t(rng):
     X, y, clinic = trial(rng)
     model = MLTRegressor(order=2, varying=[2]).fit(X, y, clusters=clinic)
-    t = stats.t(model.summary()["df"][2])
+    t = stats.t(model.summary()["df"][2], 0, model.summary()["se_factor"][2])
     effect = diagnostics.varying_effect(model, 2, 0.0)
     assert_allclose(effect.high, effect.estimate + t.ppf(0.975) * effect.se)
 

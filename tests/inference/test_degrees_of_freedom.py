@@ -31,6 +31,11 @@ def effective_number(Z, contrast, clusters, weights=1.0):
     return shares.sum() ** 2 / np.sum(shares**2)
 
 
+def multiple_on_link_scale(cdf):
+    z = stats.norm.ppf(cdf.estimate)
+    return (stats.norm.ppf(cdf.high) - z) * stats.norm.pdf(z) / cdf.se
+
+
 def multiple(limits):
     return (limits.high - limits.estimate) / limits.se
 
@@ -59,6 +64,16 @@ def test_balanced_groups_give_the_analysis_of_their_means(sd, at_zero):
     assert_allclose(in_units_of_y * table["se_factor"][:2], se, rtol=1e-3)
 
 
+def test_a_standard_deviation_has_the_limits_of_its_mean_square(rng):
+    g = np.arange(6).repeat(200)
+    X, y = np.c_[g % 2, g], rng.normal(size=6)[g] + rng.normal(size=1200)
+    model, means = normal(random=1).fit(X, y), y.reshape(3, 2, 200).mean(axis=2)
+    squares = np.sum((means - means.mean(axis=0)) ** 2)
+    slope, found = np.diff(model.transformation([0.0, 1.0])), model.summary().random
+    expected = np.sqrt(slope**2 * squares / stats.chi2(4).ppf([0.975, 0.025]) - 1 / 200)
+    assert_allclose([found["low"][0], found["high"][0]], expected, rtol=0.01)
+
+
 def test_the_plain_tests_remain_and_columns_within_groups_lose_nothing(rng):
     g = np.arange(6).repeat(10)
     X, y = np.c_[g % 2, np.arange(60) % 10, g], 3 * rng.normal(size=6)[g] + rng.normal(size=60)
@@ -82,15 +97,17 @@ def test_clusters_count_by_their_shares_of_the_variance(weighted, rng):
     Z = np.c_[X, 1 - X[:, 2]]
     expected = [effective_number(Z, row, g, weights) for row in np.eye(4)[:2]]
     assert_allclose(model.summary()["df"], expected, rtol=0.02)
-    found = multiple(model.predict_distribution(X[::20]).mean_ci())
+    rows = model._coefficients.kind.reference(model._directions(model._read(X[::20])))
     expected = [effective_number(Z, row, g, weights) for row in Z[::20]]
-    assert_allclose(found, stats.t(expected).ppf(0.975), rtol=0.02)
+    assert_allclose(rows.df, expected, rtol=0.05)
+    found = multiple_on_link_scale(model.predict_distribution(X[::20]).cdf_ci(0.0))
+    assert_allclose(found, rows.critical(0.95), rtol=0.005)
 
 
 def test_equal_clusters_give_hotelling_s_test(rng):
     X, g = np.tile(rng.normal(size=(20, 3)), (10, 1)), np.arange(10).repeat(20)
     statistic, _, p = wald_test(normal().fit(X, rng.normal(size=200), clusters=g), [0, 1, 2])
-    assert p == pytest.approx(stats.f(3, 7).sf(statistic * 7 / 27))
+    assert p == pytest.approx(stats.f(3, 7).sf(statistic * 7 / 27 / 0.9**0.5))
 
 
 @pytest.mark.parametrize("Estimator", [CPMRegressor, MLTRegressor, ProbabilisticIndexModel])
@@ -101,7 +118,8 @@ def test_three_treated_clusters_count_as_few_everywhere(Estimator, rng):
     model, table = fits[0], fits[0].summary()
     assert table["df"][0] == pytest.approx(1 / (0.9**2 / 3 + 0.1**2 / 27), rel=0.05)
     assert table["df"][1] > 15
-    t, sides = stats.t(table["df"][0]), (X * [0, 1], X * [0, 1] + [1, 0])
+    assert table["se_factor"][0] == pytest.approx((1 - 0.9 * 0.3) ** 0.25, rel=0.01)
+    t, sides = stats.t(table["df"][0], 0, table["se_factor"][0]), (X * [0, 1], X * [0, 1] + [1, 0])
     assert anova(model)["p"][0] == pytest.approx(table["p"][0])
     assert effects(model, X)["p"][0] == pytest.approx(table["p"][0])
     assert pool(fits)["df"][0] < table["df"][0]
@@ -109,9 +127,10 @@ def test_three_treated_clusters_count_as_few_everywhere(Estimator, rng):
     index = probabilistic_index(model, *sides, average=True)
     assert index.pvalue == pytest.approx(table["p"][0], rel=0.05)
     if Estimator is not ProbabilisticIndexModel:
-        assert_allclose(multiple(contrast(model, *sides, "mean")), t.ppf(0.975))
+        assert_allclose(multiple(contrast(model, *sides, "sf", 0.0)), t.ppf(0.975))
         dist = model.predict_distribution([[1, 0], [0, 0]])
-        assert_allclose(multiple(dist.mean_ci()), stats.t([3, 27]).ppf(0.975), rtol=0.02)
+        found = multiple_on_link_scale(dist.cdf_ci(0.0))
+        assert_allclose(found, stats.t([3, 27], 0, [0.73**0.25, 1]).ppf(0.975), rtol=0.02)
         for limits in lambda d: d.cdf_ci([[0], [1]]), lambda d: d.ppf_ci([[0.3], [0.6]]):
             assert_allclose(limits(dist).high[:, 1:], limits(dist[1:]).high)
 
@@ -131,4 +150,4 @@ def test_without_clusters_each_row_or_copy_is_one(rng):
     assert_allclose(model.fit(X, y, counts).summary().to_frame(), copied, rtol=1e-3)
     table = normal(weight_type="sampling").fit(X[:, :1], y).summary()
     assert table["df"] == pytest.approx(3.2, abs=0.1)
-    assert table["se_factor"] == pytest.approx(1.45, abs=0.03)
+    assert table["se_factor"] == pytest.approx(1.2, abs=0.02)

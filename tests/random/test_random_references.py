@@ -34,7 +34,7 @@ def test_equals_clmm(name, r):
 
 def test_summary_equals_ordinal():
     X, y = table("wine")
-    found = CPMRegressor(random="group").fit(X, y).summary()
+    found = CPMRegressor(random="group", covariance="model").fit(X, y).summary()
     sd = np.r_[R["wine"]["fits"][0]["sd"], R["wine"]["sd_limits"]]
     assert found.random.names == ["SD of intercept", "intraclass correlation"]
     assert_allclose(found.random.to_frame(), [sd, sd**2 / (sd**2 + np.pi**2 / 3)], atol=1e-3)

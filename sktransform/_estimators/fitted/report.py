@@ -154,12 +154,12 @@ class Report:
         return Measures(self.log_likelihood, None if self.objection else test, aic, r_squared, d)
 
     def _with_random(
-        self, measures: Measures, roles: Roles, critical: float, profiled: bool
+        self, measures: Measures, roles: Roles, level: float, profiled: bool
     ) -> Measures:
         if self.spread is None:
             return measures
         refit = None if self.objection or self.problem else cache(partial(self._again, roles))
-        table = self.spread.table(self.settings.link, critical, refit, profiled)
+        table = self.spread.table(self.settings.link, self.kind, level, refit, profiled)
         return measures._replace(random=table, random_test=self.spread.test if refit else None)
 
     def sample(self, roles: Roles) -> Sample:
@@ -255,7 +255,7 @@ class Report:
         roles, (names, shown, both), legend = predictor.roles, tested, self.legend(predictor)
         used = {"Strata": strata}
         used |= {role.capitalize(): list(names[getattr(roles, role)]) for role in ROLES[1:]}
-        critical, se = self.kind.critical_value(confidence_level), both.standard_errors()
+        se = both.standard_errors()
         limits, t = None, both.reference()
         if profiled:
             wanted = np.isin(np.arange(len(names)), shown) & ~np.isnan(se)
@@ -267,6 +267,6 @@ class Report:
         if roles.scale:
             table[1].append("scale: rows are γ.")
         measures = self._with_random(
-            self._measures(predictor.shift.rank), roles, critical, profiled
+            self._measures(predictor.shift.rank), roles, confidence_level, profiled
         )
         return Summary(list(names[shown]), table, legend, self._header(measures, used), measures)
