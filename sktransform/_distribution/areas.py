@@ -6,6 +6,7 @@ the sum over to a few hundred nodes, at which each row is evaluated. All argumen
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,19 +14,24 @@ import numpy as np
 from .._bases.transformation import Transformation
 from .._data.groups import members
 from .._numerics.arrays import Array, chunks
-from .._numerics.panels import ORDER, Panels
+from .._numerics.floats import REMOTE
+from .._numerics.panels import Panels
 from .batch import Batch
+from .cuts import RISE_PER_PANEL, Cuts
+from .grid import VARYING_STEP, grid, piece_rule
 from .law import Law
-from .quadrature import grid, piece_rule
 
-#: The most by which the log survival of a conditioned row falls over one panel at its start.
-FALL_PER_PANEL = 2.0
 #: How far beyond the last start, in scales, the y axis is still cut that finely.
 FINE_BEYOND = 3.0
 #: Nodes before a row's start have a survival above 1. Far from it, they have no weight either.
 MAX_LOG_SURVIVAL = 50.0
-#: Stands for an infinite height among the panels.
-FAR = 1e100
+#: The most pieces into which that fine stretch is cut.
+MOST_FINE = 4096
+#: The survival probabilities that are held at a time.
+VALUES_AT_ONCE = 1 << 17
+
+#: A batch's baseline at the nodes of some panels.
+CutsOf = Callable[[Batch], Cuts]
 
 
 class Terms(NamedTuple):
@@ -81,16 +87,15 @@ class Curves:
             cuts = np.r_[limits.ravel(), [] if jumps is None else jumps]
             terms = own.terms(edges, cuts.clip(limits.min(), limits.max()))
             if len(terms.y):
-                on = own._on_heights if numbers[rows[0]] >= 0 else own._on_pieces
-                panels, log_sf = on(terms.y, edges)
+                panels, cuts_of = own.nodes(terms.y, edges)
                 weights = terms.dy * weight(terms.y)
-                result[rows] = own._sums(f, log_sf, panels, weights, *terms.before(limits))
+                result[rows] = own._sums(f, cuts_of, panels, weights, *terms.before(limits))
         return result
 
     def _steepness(self, batch: Batch) -> float:
         """By how much to narrow the panels, for rows that start far out in a thin tail."""
         z = batch.link.isf(np.exp(self.log_norm.min(keepdims=True)).clip(max=0.5))
-        return max(batch.link.hazard_and_slope(z)[0][0] * batch.link.panel / FALL_PER_PANEL, 1.0)
+        return max(batch.link.hazard_and_slope(z)[0][0] * batch.link.panel / RISE_PER_PANEL, 1.0)
 
     def edges(self) -> Array:
         """Values of y between which every curve is level, or smooth and gentle."""
@@ -98,11 +103,11 @@ class Curves:
         for batch in self.law.batches(self.index):
             h, unit, steepness = batch.baseline.h, batch.least_scale, self._steepness(batch)
             heights = unit * grid(
-                batch.link, batch.shift / unit, 0.5 if batch.varying is not None else 1.0
+                batch.link, batch.shift / unit, VARYING_STEP if batch.varying is not None else 1.0
             )
             if steepness > 1 and not h.discrete:
                 low, high = h.at(np.sort(self.start)[[0, -1]]).clip(heights[0], heights[-1])
-                step = max(unit * batch.link.panel / steepness, (high - low) / 4096)
+                step = max(unit * batch.link.panel / steepness, (high - low) / MOST_FINE)
                 heights = np.r_[heights, np.arange(low, high + FINE_BEYOND * unit, step)]
             found += [own.edges(heights) for own in (h, h.placed(self.side, self.cap) or h)]
         return np.unique(np.concatenate(found))
@@ -117,22 +122,31 @@ class Curves:
             edges, (edges[:-1, None] + half * (1 + points)).ravel(), (half * shares).ravel()
         )
 
-    def _on_heights(self, y: Array, edges: Array) -> tuple[Panels, Callable[..., Array]]:
-        """Rows that share an h are smooth in its height, however many steps it has."""
+    def nodes(self, y: Array, edges: Array) -> tuple[Panels, CutsOf]:
+        """Of the terms at y. Rows of one baseline are smooth in its h, for all its steps."""
         batches = list(self.law.batches(self.index))
         first, unit = batches[0], min(batch.least_scale for batch in batches)
-        heights = np.maximum.accumulate(self.placed(first.baseline.h, y)[0].clip(-FAR, FAR))
-        panels = Panels.over(heights, unit * first.link.panel / self._steepness(first))
-        nodes = np.where(
-            np.abs(panels.nodes) < FAR / 2, panels.nodes, np.inf * np.sign(panels.nodes + 0.5)
-        )
+        width = unit * first.link.panel / self._steepness(first)
+        varies = first.baseline.mixing is not None
+        if self.law.shared_baseline(self.index[:1])[0] < 0 or (varies and not first.h.discrete):
+            return self._on_pieces(y, edges)
+        if varies:
+            cuts = self._cuts(first.baseline.h, y)
+            panels = cuts.skeleton(first.baseline, width)
+            cuts = cuts.take(panels.nodes)
+        else:
+            heights = self.placed(first.baseline.h, y)[0].clip(-REMOTE, REMOTE)
+            panels = Panels.over(np.maximum.accumulate(heights), width)
+            infinite = np.abs(panels.nodes) > REMOTE / 2
+            heights = np.where(infinite, np.copysign(np.inf, panels.nodes), panels.nodes)
+            cuts = Cuts(heights, np.empty((len(heights), 0)))
+        return panels, lambda _: cuts
 
-        def log_sf(index: Array, columns: slice) -> Array:
-            return self.law.log_mass(index, lambda _, h: (h, np.array(np.inf)), nodes[columns])
+    def _cuts(self, h: Transformation, y: Array) -> Cuts:
+        heights, positions = self.placed(h, y)
+        return Cuts(heights, h.gradient_at(positions))
 
-        return panels, log_sf
-
-    def _on_pieces(self, y: Array, edges: Array) -> tuple[Panels, Callable[..., Array]]:
+    def _on_pieces(self, y: Array, edges: Array) -> tuple[Panels, CutsOf]:
         """Any others are smooth in y between two edges."""
         piece = np.searchsorted(edges, y)
         if self.law.model.discrete:
@@ -144,15 +158,13 @@ class Curves:
             panels = Panels.over(np.interp(y, ends, np.arange(len(ends))), 1.0)
             nodes = np.interp(panels.nodes, np.arange(len(ends)), ends)
 
-        def ends_at(batch: Batch, y: Array) -> tuple[Array, Array]:
-            return self.placed(batch.h, y)[0], np.array(np.inf)
-
-        return panels, lambda index, columns: self.law.log_mass(index, ends_at, nodes[columns])
+        at_nodes = cache(lambda number: self._cuts(self.law.model.baselines[number].h, nodes))
+        return panels, lambda batch: at_nodes(batch.number)
 
     def _sums(
         self,
         f: Callable[[Array], Array],
-        log_sf: Callable[..., Array],
+        cuts_of: CutsOf,
         panels: Panels,
         weights: Array,
         start: Array,
@@ -161,20 +173,24 @@ class Curves:
         """Over each row's terms: the whole panels, give or take a part of those at its ends."""
         whole, first = panels.matrix().T @ weights, np.append(panels.first, len(panels.nodes))
         #: For each term, what the terms before it in its panel give the panel's nodes.
-        before, parts = np.zeros((len(first), ORDER)), panels.weights * weights[:, None]
+        before, parts = np.zeros((len(first), panels.order)), panels.weights * weights[:, None]
         borders = np.flatnonzero(np.diff(first, prepend=-1))
         for a, b in np.c_[borders[:-1], borders[1:]][np.diff(borders) > 1]:
             np.cumsum(parts[a : b - 1], axis=0, out=before[a + 1 : b])
 
+        def log_survival(rows: slice, used: slice) -> Array:
+            count = used.stop - used.start
+            return self.law.log_survival(self.index[rows], lambda b: cuts_of(b).take(used), count)
+
         result = np.empty(len(start))
-        for rows in chunks(len(start), len(whole), 1 << 17):
+        for rows in chunks(len(start), len(whole), VALUES_AT_ONCE):
             low, high = first[start[rows], None], first[stop[rows], None]
-            used = slice(min(low.min(), len(whole) - 1), min(high.max() + ORDER, len(whole)))
-            log_share = log_sf(self.index[rows, None], used) - self.log_norm[rows, None]
+            used = slice(min(low.min(), len(whole) - 1), min(high.max() + panels.order, len(whole)))
+            log_share = log_survival(rows, used) - self.log_norm[rows, None]
             values, k = f(np.minimum(log_share, MAX_LOG_SURVIVAL)), np.arange(len(whole))[used]
             result[rows] = (values * ((low <= k) & (k < high))) @ whole[used]
             for sign, column, term in (-1, low, start[rows]), (1, high, stop[rows]):
-                own = np.minimum(column - used.start + np.arange(ORDER), len(k) - 1)
+                own = np.minimum(column - used.start + np.arange(panels.order), len(k) - 1)
                 result[rows] += sign * (np.take_along_axis(values, own, 1) * before[term]).sum(
                     axis=1
                 )

@@ -16,7 +16,8 @@ from .._inference.gradient import Gradient
 from .._links import Link
 from .._numerics.arrays import Array
 from .batch import Batch
-from .index import Compared, Cuts, fine_heights, index_of_cdfs
+from .cuts import Cuts
+from .index import Compared, fine_heights, index_of_cdfs
 from .placement import Placement, over_rows, sums_over_rows
 from .pool import Pool
 from .population import Population
@@ -87,7 +88,7 @@ def _near(pool: Pool, points: Array, cuts_of: CutsOf) -> Iterator[_Near]:
         own = batch[rows]
         first, last = np.searchsorted(heights, own.reach(NEGLECTED))
         places = slice(max(first - 1, 0), last + 1)  # which is never empty
-        yield _Near(own, weights[rows], places, Cuts(heights[places], cuts.gradient[places]))
+        yield _Near(own, weights[rows], places, cuts.take(places))
 
 
 def _cdf(pools: list[Pool], points: Array, cuts_of: CutsOf) -> Array:

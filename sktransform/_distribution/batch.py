@@ -23,6 +23,8 @@ Ends = Callable[..., tuple[Array, Array]]
 MANY_ROWS = 3000
 #: The points that such a rule is tried on: for each unit that the shifts spread over, and in all.
 PROBES_PER_UNIT, LEAST_PROBES = 6, 64
+#: With fewer rows than this for each, probing costs more than it saves.
+ROWS_PER_PROBE = 20
 #: A link's density is 0 beyond this z, whose square does not yet overflow.
 LARGEST_Z = 1e150
 
@@ -135,9 +137,9 @@ class Batch:
     def quadrature(self, upper: float = np.inf) -> Quadrature:
         if self.varying is not None and len(self.varying) > MANY_ROWS and not self.h.discrete:
             count = PROBES_PER_UNIT * int(1 + np.ptp(self.shift) / self.least_scale)
-            if 20 * count < len(self.shift):  # or else probing costs more than it saves
-                h, probes = self.baseline.h, self.placement.corners(max(count, LEAST_PROBES))
-                return Quadrature(self.link, h, self.shift, self.least_scale, True, upper, probes)
+            if ROWS_PER_PROBE * count < len(self.shift):
+                probes = self.placement.corners(max(count, LEAST_PROBES))
+                return Quadrature(self.baseline, self.shift, self.least_scale, upper, probes)
         return self.model.quadrature(self.number, self.shift, self.least_scale, upper)
 
     @property

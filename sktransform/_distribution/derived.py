@@ -11,8 +11,8 @@ from .._data.groups import members
 from .._inference.estimate import Estimate, wald
 from .._numerics.arrays import Array, chunks
 from .batch import Batch, finite_z
+from .grid import piece_rule
 from .limits import mean_columns, mean_limit, tail, tail_columns, z_misfit
-from .quadrature import piece_rule
 
 if TYPE_CHECKING:
     from .law import Law

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
 
+from .._data.groups import members
 from .._inference.gradient import Gradient
 from .._numerics.arrays import Array, chunks
 from .areas import Curves
@@ -20,8 +22,10 @@ LEAST_LOG_SURVIVAL = -600.0
 SAFE_SURVIVAL = 1e-3
 #: The first value above the start is where survival has fallen by this share.
 FIRST_DROP = 1e-7
-#: The rows whose means have their gradients taken on one set of terms.
-ROWS_AT_ONCE = 16
+#: The different starts whose means have their gradients taken on one set of nodes.
+STARTS_AT_ONCE = 64
+#: The slopes of rows at those nodes that are held at a time.
+SLOPES_AT_ONCE = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -198,38 +202,50 @@ class Given(Law):
         return gradient.times((y > start) * np.exp(-self.log_norm[index]))
 
     def mean_limits(self, index: Array, mean: Array, upper: float, critical: float) -> Array:
-        parts = chunks(len(index), 1, ROWS_AT_ONCE)  # each gradient has an entry for every level
-        return np.vstack([mean_limits(self, index[k], mean[k], upper, critical) for k in parts])
+        result, certain = np.empty((len(index), 3)), self._certain[index]
+        if certain.any():
+            own = self.members[index[certain]]
+            result[certain] = self.base.mean_limits(own, mean[certain], upper, critical)
+        for rows in self._pieces(index):
+            result[rows] = mean_limits(self, index[rows], mean[rows], upper, critical)
+        return result
+
+    def _pieces(self, index: Array) -> Iterator[Array]:
+        """The positions of the rows that may fall short of their starts, some starts at a time."""
+        if len(rows := np.flatnonzero(~self._certain[index])):
+            batch = next(self.batches(index[:1]))
+            nodes = batch.quadrature().cost_at(batch.placement)
+            ranks = np.unique(self.start[index[rows]], return_inverse=True)[1]
+            for own in members(ranks // STARTS_AT_ONCE):
+                yield from (rows[own[k]] for k in chunks(len(own), nodes, SLOPES_AT_ONCE))
 
     def mean_gradient(self, weights: sparse.csr_array, upper: float, side: int = 0) -> Gradient:
-        index = np.unique(weights.indices)
-        parts = [
-            self._mean_gradient(index[rows], upper, side)
-            for rows in chunks(len(index), 1, ROWS_AT_ONCE)
-        ]
-        return Gradient.stack(parts).sums(sparse.csr_array(weights[:, index]))
+        return self.area_gradient(weights, np.full(weights.shape[0], -np.inf), upper, side)
 
-    def _mean_gradient(self, index: Array, upper: float, side: int) -> Gradient:
-        """Of ∫ S(y) dy / S(start), term by term."""
-        curves = self.curves(index, side, upper)
-        start = np.minimum(curves.start, upper)
-        terms = curves.terms(curves.edges(), np.append(start, upper))
-        row, term = np.nonzero(terms.y > start[:, None])
+    def area_gradient(
+        self, weights: sparse.csr_array, start: Array, upper: float, side: int = 0
+    ) -> Gradient:
+        pairs = weights.tocoo()
+        later, every = Given.of(self, pairs.col, start[pairs.row]), np.arange(pairs.nnz)
+        sums = sparse.csc_array((pairs.data, (pairs.row, every)), shape=(len(start), pairs.nnz))
 
-        def of_cdf(batch: Batch, y: Array) -> Gradient:
-            height, position = curves.placed(batch.h, y)
-            z = batch.z(height).clip(-1e100, 1e100)
-            return batch.z_gradient(position, z).times(batch.link.pdf(z) * np.isfinite(height))
+        def of_piece(rows: Array) -> Gradient:
+            """Of ∫ S(y) dy / S(start), from the later of the two starts."""
+            own, lower, index = later.members[rows], later.start[rows], pairs.col[rows]
+            cap = None if upper == np.inf else np.array(upper)
+            area = later.mean(rows, cap, side) - np.minimum(lower, upper)
+            area *= np.exp(later.log_norm[rows] - self.log_norm[index])
+            gradient = self.base.cdf_gradient(own, self.start[index])
+            gradient = gradient.times(np.where(np.isfinite(area), area, 0.0))
+            gradient += self.base.area_gradient(self.base.picks(own), lower, upper, side)
+            return gradient.times(np.exp(-self.log_norm[index])).sums(sums[:, rows].tocsr())
 
-        area = self.mean(index, None if upper == np.inf else np.array(upper), side) - start
-        gradient = self.base.cdf_gradient(curves.index, curves.start)
-        gradient = gradient.times(np.where(np.isfinite(area), area, 0.0))
-        if len(row):
-            sums = sparse.csr_array(
-                (terms.dy[term], (row, np.arange(len(row)))), shape=(len(index), len(row))
-            )
-            gradient -= self.base.each_gradient(curves.index[row], of_cdf, terms.y[term]).sums(sums)
-        return gradient.times(np.exp(-curves.log_norm))
+        pieces = list(later._pieces(every))
+        parts = (of_piece(k) if len(pieces) == 1 else of_piece(k).written_out() for k in pieces)
+        if not (certain := later._certain).any():
+            return reduce(add, parts)
+        plain = sparse.csr_array(sums[:, certain] @ self.base.picks(later.members[certain]))
+        return reduce(add, parts, self.base.mean_gradient(plain, upper, side))
 
 
 def _spread_beyond(batch: Batch, start: Array) -> Array:

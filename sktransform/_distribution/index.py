@@ -5,17 +5,17 @@ Over cuts k of the y axis, P(Y₁ < Y₂) + P(Y₁ = Y₂) / 2 = ½ + ½ Σ (F�
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._inference.gradient import Gradient
 from .._numerics.arrays import Array
-from .batch import Batch, finite_z
+from .batch import Batch
+from .cuts import Cuts
+from .grid import grid
 from .model import PRECISION
 from .placement import Placement, over_pairs
-from .quadrature import grid
 from .windows import in_windows
 
 #: The spacing in z of the cuts that stand for a continuous scale. The error is below 3e-5.
@@ -30,19 +30,6 @@ NOISE = 1e-14
 #: How far from a row's shift the cuts keep their spacing, in its least scale, which may be a
 #: quarter of its own if rows have scales.
 FINE_WIDTH, SCALED_FINE_WIDTH = 12, 24
-
-
-class Cuts(NamedTuple):
-    """One batch's h at the cuts, and its gradient by θ."""
-
-    heights: Array
-    gradient: Array | sparse.csr_array
-
-    def z(self, at: Placement) -> Array:
-        heights = self.heights
-        if at.theta is not None:
-            heights = np.where(np.isfinite(heights), at.theta @ self.gradient.T, heights)
-        return finite_z(at.z(heights))
 
 
 @dataclass(frozen=True)

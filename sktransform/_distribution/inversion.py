@@ -15,7 +15,7 @@ from .._bases.transformation import Transformation
 from .._data.ranks import resolution
 from .._numerics.arrays import Array
 from .derived import on_link_scale
-from .quadrature import grid
+from .grid import grid
 
 if TYPE_CHECKING:
     from .law import Law

@@ -19,6 +19,7 @@ from .._inference.gradient import Gradient
 from .._numerics.arrays import Array
 from . import derived, inversion
 from .batch import Batch, Ends
+from .cuts import Cuts
 from .model import Model
 
 
@@ -55,6 +56,12 @@ class Law(ABC):
         """Of ``weights @ mean``, with a column of weights for each distribution."""
 
     @abstractmethod
+    def area_gradient(
+        self, weights: sparse.csr_array, start: Array, upper: float, side: int = 0
+    ) -> Gradient:
+        """The same for ∫ P(Y > y) dy up to ``upper``, from a ``start`` for each row of weights."""
+
+    @abstractmethod
     def batches(self, index: Array) -> Iterator[Batch]:
         """The plain rows that these distributions are made of."""
 
@@ -68,13 +75,18 @@ class Law(ABC):
     ) -> Gradient:
         """The same for vectors, and an f that gives a gradient by its batch's own θ."""
 
+    def picks(self, index: Array) -> sparse.csr_array:
+        """The weights that pick a vector of distributions, one in each row."""
+        entries = np.ones(len(index)), index, np.arange(len(index) + 1)
+        return sparse.csr_array(entries, shape=(len(index), len(self)))
+
     def baselines(self, index: Array) -> list[Baseline]:
         """Those that these distributions have."""
         numbers = {batch.number for batch in self.batches(index)}
         return [self.model.baselines[number] for number in sorted(numbers)]
 
     def shared_baseline(self, index: Array) -> Array:
-        """The baseline in whose h each CDF is smooth, or −1 if there is no such h."""
+        """The one baseline in whose h each CDF is smooth, or −1 if there is none."""
         return np.full(np.shape(index), -1)
 
     def average(self, index: Array, weights: Array) -> "Law":
@@ -90,6 +102,18 @@ class Law(ABC):
         """Of Y ≤ y, from which both tails follow with full precision."""
         below = self.log_mass(index, lambda b, y: (np.array(-np.inf), b.cut(y, side)), y)
         return below - self.log_mass(index, lambda b, y: (b.cut(y, side), np.array(np.inf)), y)
+
+    def log_survival(self, index: Array, cuts_of: Callable[[Batch], Cuts], count: int) -> Array:
+        """A table of log P(Y > y) for a vector of distributions, at each baseline's cuts."""
+
+        def ends(batch: Batch, k: Array) -> tuple[Array, Array]:
+            heights, gradient = cuts_of(batch)
+            if (theta := batch.placement.theta) is None:
+                return heights[k], np.array(np.inf)
+            own = np.where(np.isfinite(heights[k]), np.vecdot(gradient[k], theta), heights[k])
+            return own, np.array(np.inf)
+
+        return self.log_mass(index[:, None], ends, np.arange(count))
 
     def tail(self, index: Array, y: Array, upper: bool, log: bool = False) -> Array:
         """P(Y > y) if ``upper``, or else P(Y ≤ y)."""

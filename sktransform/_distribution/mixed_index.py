@@ -14,7 +14,8 @@ from .._numerics.arrays import Array
 from .._predictors.rows import Rows
 from .._random.fitted import normal_grid
 from .batch import Batch
-from .index import STEP, Compared, Cuts, index_by_sums
+from .cuts import Cuts
+from .index import STEP, Compared, index_by_sums
 from .law import Law
 from .placement import Placement, sums_over_rows
 from .windows import neighbourhoods

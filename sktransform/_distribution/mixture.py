@@ -14,7 +14,8 @@ from .._numerics.panels import ORDER
 from .batch import Batch, Ends
 from .law import Law, on_vectors
 from .placement import Placement, sums_over_rows
-from .quadrature import Quadrature, Side
+from .quadrature import Quadrature
+from .side import Side
 from .windows import neighbourhoods
 
 #: The components that are evaluated at a time.
@@ -138,7 +139,8 @@ class Mixture(Law):
     def crps(self, index: Array, y: Array) -> Array:
         """The components' mean score, less their spread ∫ Σ w (F_k − F)², which is free of y."""
         numbers = self.shared_baseline(index)
-        if len(self) == 1 or np.size(numbers) == 0 or (numbers < 0).any():
+        varies = any(baseline.mixing for baseline in self.model.baselines)
+        if len(self) == 1 or np.size(numbers) == 0 or (numbers < 0).any() or varies:
             return super().crps(index, y)
         index, y, numbers = np.broadcast_arrays(index, y, numbers)
         spread = np.empty(index.shape)
@@ -152,7 +154,7 @@ class Mixture(Law):
         parts = list(self.batches(index))
         shifts = np.concatenate([batch.shift for batch in parts])
         least_scale = min(batch.least_scale for batch in parts)
-        rule = Quadrature(parts[0].link, parts[0].h, shifts, least_scale, varies=False)
+        rule = Quadrature(parts[0].baseline, shifts, least_scale)
         spread, centers = np.zeros(len(index)), self.linear_predictor(index)
         for near in neighbourhoods(centers / least_scale, ORDER * self.members.shape[1]):
             for rows in (near[k] for k in chunks(len(near), 1, MIXTURES_AT_ONCE)):
@@ -168,6 +170,11 @@ class Mixture(Law):
 
     def mean_gradient(self, weights: sparse.csr_array, upper: float, side: int = 0) -> Gradient:
         return self.components.mean_gradient(weights @ self._matrix, upper, side)
+
+    def area_gradient(
+        self, weights: sparse.csr_array, start: Array, upper: float, side: int = 0
+    ) -> Gradient:
+        return self.components.area_gradient(weights @ self._matrix, start, upper, side)
 
 
 def _spread_on(side: Side, batches: list[Batch], weights: sparse.csc_array) -> Array:

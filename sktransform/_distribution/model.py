@@ -19,6 +19,8 @@ from .quadrature import Quadrature
 USUAL_MARGIN, MAX_USUAL = 8, 96
 #: The relative precision of a standard error.
 PRECISION = 1e-9
+#: The entries of gradients that are written out and solved for at a time.
+SOLVED_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -99,30 +101,37 @@ class Model(PlainData):
 
     def standard_errors(self, gradient: Gradient) -> Array:
         """From a gradient by all baselines' θ, in time that is linear in the quantities."""
-        by_theta, basis = gradient.factors()
         if len(gradient) == 0:
             return np.empty(0)
-        if gradient.basis is None and (np.diff(by_theta.indptr) <= 1).all():
-            return self._errors_by_baseline(gradient)
-        covariance = self.checked_covariance()
-        used = np.unique(np.searchsorted(self._starts, basis.tocoo().row, side="right") - 1)
+        if (numbers := self._on_record(gradient)) is not None:
+            return self._errors_by_baseline(gradient, numbers)
+        covariance, (by_theta, basis) = self.checked_covariance(), gradient.factors()
+        used = np.flatnonzero(np.diff(basis.indptr[self._starts]))
         if 0 < len(used) <= 2 < len(self.baselines):
             covariance = self.covariance_of(*used.tolist())
             basis = basis[np.concatenate([np.arange(*self._starts[k : k + 2]) for k in used])]
         size, width = basis.shape
         if len(gradient) <= width:
-            parts = chunks(len(gradient), size, 1 << 20)
-            found = [covariance.covariances((basis @ by_theta[p].T).toarray()) for p in parts]
+            parts = chunks(len(gradient), size, SOLVED_AT_ONCE)
+            found = [covariance.covariances(basis @ by_theta[p].T.toarray()) for p in parts]
         else:
             covariances = covariance.covariances_in(basis, PRECISION)
             found = [covariances(by_theta[p].T.toarray()) for p in chunks(len(gradient), width)]
         return covariance.errors_from(np.concatenate(found), gradient.by_coef)
 
-    def _errors_by_baseline(self, gradient: Gradient) -> Array:
-        """Where each quantity has at most one threshold, whose variance is on record."""
-        by_theta, errors = sparse.coo_array(gradient.by_theta), np.empty(len(gradient))
-        numbers = np.zeros(len(gradient), np.intp)
-        numbers[by_theta.row] = np.searchsorted(self._starts, by_theta.col, side="right") - 1
+    def _on_record(self, gradient: Gradient) -> Array | None:
+        """Each quantity's baseline, if all depend on so few of its thresholds as need no pass."""
+        if gradient.basis is not None:
+            return None
+        by_theta, numbers = sparse.coo_array(gradient.by_theta), np.zeros(len(gradient), np.intp)
+        numbers[by_theta.row] = own = np.searchsorted(self._starts, by_theta.col, side="right") - 1
+        most = np.bincount(by_theta.row).max(initial=0)
+        covariances = (self.covariance_of(number) for number in np.unique(numbers).tolist())
+        few = all(most <= covariance.thresholds_on_record for covariance in covariances)
+        return numbers if few and (numbers[by_theta.row] == own).all() else None
+
+    def _errors_by_baseline(self, gradient: Gradient, numbers: Array) -> Array:
+        errors = np.empty(len(gradient))
         for rows in members(numbers):
             number, part = int(numbers[rows[0]]), gradient[rows]
             own = Gradient(
@@ -141,13 +150,13 @@ class Model(PlainData):
         The rule for shifts near the training data is built once.
         """
         baseline, key = self.baselines[number], (number, least_scale)
-        link, h, varies = baseline.link, baseline.h, baseline.mixing is not None
+        h = baseline.h
         if key not in self._quadratures:
             ends = h.height_at(h.position(np.array(h.span))) / least_scale
             low, high = np.clip(ends + USUAL_MARGIN * np.array([-1, 1]), -MAX_USUAL, MAX_USUAL)
             usual = least_scale * np.arange(low, high + 4, 4)
-            self._quadratures[key] = usual, Quadrature(link, h, usual, least_scale, varies)
+            self._quadratures[key] = usual, Quadrature(baseline, usual, least_scale)
         usual, rule = self._quadratures[key]
         if upper == np.inf and (h.discrete or ((usual[0] <= shift) & (shift <= usual[-1])).all()):
             return rule
-        return Quadrature(link, h, shift if shift.size else usual, least_scale, varies, upper)
+        return Quadrature(baseline, shift if shift.size else usual, least_scale, upper)

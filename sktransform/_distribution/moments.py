@@ -1,6 +1,7 @@
 """Means and variances of a batch, which heavy tails can make infinite."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from .._bases.steps import mean_of_min
 from .._numerics.arrays import Array
 from .batch import Batch
-from .index import Cuts
+from .cuts import Cuts
 from .placement import Placement, over_rows
 from .quadrature import Quadrature
 
@@ -42,7 +43,7 @@ def rule_for(batch: Batch, upper: float, side: int = 0) -> Quadrature | None:
         return batch.quadrature(upper)
     if (placed := h.placed(side, upper)) is None:
         return None
-    return Quadrature(batch.link, placed, batch.shift, batch.least_scale, batch.varying is not None)
+    return Quadrature(replace(batch.baseline, h=placed), batch.shift, batch.least_scale)
 
 
 def extreme_mean(batch: Batch, upper: Array, side: int) -> Array:

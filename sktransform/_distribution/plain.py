@@ -10,10 +10,14 @@ from scipy import sparse
 
 from .._inference.gradient import Gradient
 from .._numerics.arrays import Array
+from .._numerics.floats import TINY
 from .._numerics.threads import blas_threads_for
 from .._predictors.rows import Rows
 from . import limits, moments, quantiles
+from .area_gradient import area_gradient
+from .areas import Curves
 from .batch import Batch, Ends, batches
+from .cuts import Cuts
 from .law import Law, on_vectors
 from .mean_gradient import MeanGradient
 from .model import Model
@@ -71,8 +75,6 @@ class Plain(Law):
         return Gradient.stack(parts)[np.argsort(np.concatenate(order))]
 
     def shared_baseline(self, index: Array) -> Array:
-        if self.rows.varying is not None:
-            return super().shared_baseline(index)
         return np.zeros_like(index) if self.rows.baseline is None else self.rows.baseline[index]
 
     def average(self, index: Array, weights: Array) -> Law:
@@ -82,6 +84,9 @@ class Plain(Law):
 
     def log_mass(self, index: Array, ends: Ends, *arguments: Array) -> Array:
         return self._broadcast(index, lambda b, *own: b.log_mass(*ends(b, *own)), *arguments)
+
+    def log_survival(self, index: Array, cuts_of: Callable[[Batch], Cuts], count: int) -> Array:
+        return self.each(index, lambda batch: batch.link.logsf(cuts_of(batch).z(batch.placement)))
 
     def tail(self, index: Array, y: Array, upper: bool, log: bool = False) -> Array:
         def tail(batch: Batch, y: Array) -> Array:
@@ -136,6 +141,19 @@ class Plain(Law):
                 rule = moments.rule_for(part, upper, side) or part.quadrature(upper)
                 gradient = MeanGradient(part, rule).of_sums(columns[:, part.index])
                 parts.append(self.model.among_all(batch.number, gradient, start))
+        return reduce(add, parts)
+
+    def area_gradient(
+        self, weights: sparse.csr_array, start: Array, upper: float, side: int = 0
+    ) -> Gradient:
+        pairs, columns, parts = weights.tocoo(), sparse.csc_array(weights), []
+        survival = pairs.data * self.tail(pairs.col, start[pairs.row], upper=True)
+        shares = np.bincount(pairs.row, survival, len(start)) / weights.sum(axis=1).clip(TINY)
+        for batch in self.batches(np.flatnonzero(np.diff(columns.indptr))):
+            own = columns[:, batch.index].tocsr().tocoo()
+            log_norm = np.log(shares[own.row].clip(TINY))
+            curves = Curves(self, batch.index[own.col], start[own.row], log_norm, side, upper)
+            parts.append(self.model.among_all(batch.number, area_gradient(curves, batch, own)))
         return reduce(add, parts)
 
     def tail_limits(self, index: Array, y: Array, critical: float, upper: bool) -> Array:

@@ -1,6 +1,5 @@
 """The probabilistic index of two sets of rows under a fitted model."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,12 @@ from .._distribution.batch import batches
 from .._distribution.distribution import Distribution
 from .._distribution.index import index_of_batches
 from .._distribution.mixed_index import index_of_mixtures
-from .._distribution.mixture import Mixture
 from .._distribution.model import Model
-from .._distribution.quantities import Group
 from .._estimators.fitted.comparisons import paired
 from .._estimators.linear import LinearModel
 from .._estimators.pim import ProbabilisticIndexModel
 from .._estimators.unwrap import unwrap
 from .._inference.estimate import Estimate, mapped, probability_limits
-from .._inference.sampled import Sampled
 from .._numerics.arrays import Array
 from .._numerics.threads import blas_threads_for
 from .._pairs.average import against_all
@@ -117,21 +113,8 @@ def _of_regressor(sides: Sides, latent: bool, level: float) -> Estimate:
 
 def _of_new_groups(first: Distribution, second: Distribution, latent: bool) -> tuple[Array, Array]:
     """The index of each pair of rows, which belong to two different groups, and its error."""
-    (i, j), one, other = paired(len(first), len(second)), first._law, second._law
-    if first._model.baselines[0].mixing is None:
-        assert isinstance(one, Mixture)
-        assert isinstance(other, Mixture)
-        index, se = index_of_mixtures(one, other, i, j, latent).T
-        return index, se
-    # With varying columns rows share no h, and each pair is two averages of its own.
-    alone = Sampled.of(np.ones(1), None, True)
-
-    def group(dist: Distribution, row: int) -> Group:
-        return Group(dist._law, replace(alone, rows=np.array([row])))
-
-    pairs = zip(i, j, strict=True)
-    found = [average_index(group(first, a), group(second, b), latent) for a, b in pairs]
-    index, se = np.transpose(found)
+    i, j = paired(len(first), len(second))
+    index, se = index_of_mixtures(first._law, second._law, i, j, latent).T
     return index, se
 
 

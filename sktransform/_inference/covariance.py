@@ -15,10 +15,18 @@ from .._numerics.arrays import Array, chunks
 from .._numerics.plain import PlainData
 from .covariance_type import CovarianceType
 from .gradient import Gradient
-from .tridiagonal import inverse_diagonal, part_of_block, part_of_scores, sandwich_diagonal
+from .tridiagonal import (
+    inverse_diagonal,
+    log_decay,
+    part_of_block,
+    part_of_scores,
+    sandwich_diagonal,
+)
 
 #: With interval censoring, the most thresholds whose variance is computed one by one.
 EXACT_THRESHOLDS = 1024
+#: A probability given survival depends on two thresholds, and its hazard on three.
+FEW_THRESHOLDS = 3
 #: New directions are sought in this many gradients at a time. They mostly serve the others too.
 SAMPLED_GRADIENTS = 32
 
@@ -42,8 +50,7 @@ class Covariance(PlainData):
 
     def of_strata(self, strata: list[int]) -> "Covariance":
         """The covariance of these strata's θ, one after another, and of ψ."""
-        whole = self.block.whole if isinstance(self.block, LessenedBlock) else self.block
-        if not isinstance(whole, StackedBlock):
+        if not isinstance(whole := self._whole, StackedBlock):
             return self
         blocks = [whole.blocks[s] for s in strata]
         places = np.r_[tuple(whole.places[s] for s in strata)]
@@ -158,11 +165,41 @@ class Covariance(PlainData):
         g = gradient.by_theta
         if not isinstance(g, sparse.csr_array):
             return self.errors_from(self.covariances(g.T), gradient.by_coef)
-        if (np.diff(g.indptr) > 1).any():
+        counts = np.diff(g.indptr)
+        if counts.max(initial=0) > self.thresholds_on_record:
             return self.errors_from(self.covariances(g.toarray().T), gradient.by_coef)
-        covariances = g @ self.threshold_covariances  # each quantity has one threshold
-        covariances[:, 0] *= g.sum(axis=1)
+        covariances, entries = g @ self.threshold_covariances, g.sorted_indices().tocoo()
+        row, k, slope = entries.row, entries.col, entries.data
+        terms = slope**2 * self.threshold_covariances[k, 0]
+        for lag in range(1, counts.max(initial=0)):
+            first = np.flatnonzero(row[lag:] == row[:-lag])
+            between = self._between(k[first], k[first + lag])
+            terms[first] += 2 * slope[first] * slope[first + lag] * between
+        covariances[:, 0] = np.bincount(row, terms, len(counts))
         return self.errors_from(covariances, gradient.by_coef)
+
+    @property
+    def thresholds_on_record(self) -> int:
+        """How many a quantity may depend on, and still need no pass over them all."""
+        chain = self.scores is None and isinstance(self._whole, TridiagonalBlock)
+        return FEW_THRESHOLDS if chain else 1
+
+    @property
+    def _whole(self) -> Block:
+        return self.block.whole if isinstance(self.block, LessenedBlock) else self.block
+
+    @cached_property
+    def _chain(self) -> tuple[Array, Array]:
+        assert isinstance(self._whole, TridiagonalBlock)
+        return inverse_diagonal(self._whole), log_decay(self._whole)
+
+    def _between(self, j: Array, k: Array) -> Array:
+        """Cov(θ_j, θ_k) for j < k, in the model's own covariance of a tridiagonal block."""
+        diagonal, decay = self._chain
+        found = np.exp(decay[k] - decay[j]) * diagonal[k]
+        if isinstance(self.block, LessenedBlock):
+            found += np.vecdot(self.block.V[j], self.block.V[k])
+        return found - np.vecdot(self.coupling[j], self._with_coef[k])
 
     def errors_from(self, covariances: Array, by_coef: Array) -> Array:
         """The same, given the ``covariances`` of the gradients by θ."""

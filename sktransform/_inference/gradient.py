@@ -48,6 +48,11 @@ class Gradient:
         used = np.unique(by_theta.indices)
         return by_theta[:, used], sparse.eye_array(by_theta.shape[1], format="csr")[:, used]
 
+    def written_out(self) -> "Gradient":
+        """Without a basis, which for few quantities takes less room."""
+        by_theta, basis = self.factors()
+        return Gradient(sparse.csr_array(by_theta @ basis.T), self.by_coef)
+
     def times(self, factors: Array) -> "Gradient":
         """Each quantity times its own constant."""
         used = factors != 0  # 0 times anything is 0

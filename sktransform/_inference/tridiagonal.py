@@ -28,6 +28,12 @@ def inverse_diagonal(block: TridiagonalBlock) -> Array:
     return _backward(block.multipliers[: len(block.pivots) - 1] ** 2, 1 / block.pivots)
 
 
+def log_decay(block: TridiagonalBlock) -> Array:
+    """For each k, log r_0 ⋯ r_{k−1}."""
+    r = np.abs(block.multipliers[: len(block.pivots) - 1])
+    return np.r_[0.0, np.cumsum(np.log(np.maximum(r, TINY)))]
+
+
 def part_of_block(block: TridiagonalBlock, kept: slice) -> TridiagonalBlock:
     """The matrix whose inverse is A⁻¹[kept, kept]. It differs from A's part in its last pivot."""
     part = copy.copy(block)
@@ -72,7 +78,7 @@ def sandwich_diagonal(block: TridiagonalBlock, scores: sparse.csr_array) -> Arra
     r = np.abs(block.multipliers[: size - 1])
     entries = scores.sorted_indices().tocoo()
     k, u = entries.col, entries.data
-    decay = np.r_[0.0, np.cumsum(np.log(np.maximum(r, TINY)))][k]
+    decay = log_decay(block)[k]
     ratios = np.exp(np.where(np.diff(entries.row) == 0, np.diff(decay), -np.inf))
     a, b_before = _forward(ratios, u), _backward(ratios, u * D[k])
     a_before, b = a - u, b_before - u * D[k]

@@ -54,19 +54,38 @@ class Panels:
     @classmethod
     def own(cls, points: Array) -> "Panels":
         """Every point as its own node."""
-        return cls(points, np.arange(len(points)), np.tile(np.eye(ORDER)[0], (len(points), 1)))
+        return cls(points, np.arange(len(points)), np.ones((len(points), 1)))
+
+    @property
+    def order(self) -> int:
+        """The most nodes that a point has."""
+        return self.weights.shape[1]
 
     def columns(self, rows: Array | slice = slice(None)) -> Array:
         """The node of each entry of ``weights[rows]``. Any past the last node has weight 0."""
         kind = sparse.get_index_dtype(maxval=ORDER * len(self.first))
-        columns = self.first[rows, None].astype(kind) + np.arange(ORDER, dtype=kind)
+        columns = self.first[rows, None].astype(kind) + np.arange(self.order, dtype=kind)
         return np.minimum(columns, len(self.nodes) - 1, out=columns)
 
     def matrix(self) -> sparse.csr_array:
         """The (points, nodes) matrix L with f(points) ≈ L f(nodes)."""
         n, columns = len(self.first), self.columns().ravel()
-        entries = self.weights.ravel(), columns, ORDER * np.arange(n + 1, dtype=columns.dtype)
+        entries = self.weights.ravel(), columns, self.order * np.arange(n + 1, dtype=columns.dtype)
         return sparse.csr_array(entries, shape=(n, len(self.nodes)))
+
+    def cut_at(self, starts: Array) -> tuple[sparse.csr_array, Array, Array]:
+        """``matrix``, in which the points from each start to the next have columns of their own.
+
+        With it come the node and the start of each column. The first start is 0.
+        """
+        matrix, size = self.matrix().copy(), len(self.nodes)
+        matrix.eliminate_zeros()
+        lengths = np.diff(matrix.indptr[np.append(starts, len(self.first))])
+        keys = matrix.indices + size * np.repeat(np.arange(len(starts)), lengths)
+        used = np.bincount(keys) > 0
+        entries = matrix.data, (used.cumsum() - 1)[keys], matrix.indptr
+        start, node = np.divmod(np.flatnonzero(used), size)
+        return sparse.csr_array(entries, shape=(len(self.first), len(node))), node, start
 
 
 def condensed(points: Array, weights: Array, width: float) -> tuple[Array, Array]:
