@@ -4,13 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from .._inference.gradient import Gradient
-from .._numerics.arrays import Array, chunks
-from .._numerics.floats import TINY
+from .._numerics.arrays import chunks
 from .areas import Curves
 from .batch import Batch
-
-#: Levels beyond which a row has less than this share of its mass add nothing, whatever their gaps.
-NEGLECTED = 1e-30
 
 
 def area_gradient(curves: Curves, batch: Batch, weights: sparse.coo_array) -> Gradient:
@@ -21,7 +17,7 @@ def area_gradient(curves: Curves, batch: Batch, weights: sparse.coo_array) -> Gr
     """
     edges, start = curves.edges(), np.minimum(curves.start, curves.cap)
     starts, which = np.unique(start, return_inverse=True)
-    terms = curves.terms(edges, np.append(starts, _end(curves, batch).clip(starts[-1])))
+    terms = curves.terms(edges, np.append(starts, curves.cap))
     by_coef = np.zeros((weights.shape[0], batch.model.n_coefficients))
     if len(terms.y) == 0:
         return Gradient(sparse.csr_array((len(by_coef), 1)), by_coef)
@@ -44,12 +40,3 @@ def area_gradient(curves: Curves, batch: Batch, weights: sparse.coo_array) -> Gr
         by_theta[used] += sums @ found
         by_coef[used] += sums @ own.by_coef(-by_h @ dy, density * z @ dy)
     return Gradient(by_theta, by_coef, sparse.csr_array(basis) if factored else None)
-
-
-def _end(curves: Curves, batch: Batch) -> Array:
-    """The cap, or where X all but determines y, the last level that the rows reach."""
-    if not batch.h.discrete or batch.varying is not None:
-        return np.array(curves.cap)
-    top = batch.reach(max(NEGLECTED * np.exp(curves.log_norm.min()), TINY))[1]
-    beyond = top > batch.h.coefficients[-1]
-    return np.minimum(curves.cap, np.inf if beyond else batch.h.inverse(np.array(top)))

@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._bases.transformation import Transformation
-from .._data.groups import members
 from .._numerics.arrays import Array, chunks
-from .._numerics.floats import REMOTE
+from .._numerics.floats import REMOTE, TINY
 from .._numerics.panels import Panels
 from .batch import Batch
 from .cuts import RISE_PER_PANEL, Cuts
@@ -25,6 +24,8 @@ from .law import Law
 FINE_BEYOND = 3.0
 #: Nodes before a row's start have a survival above 1. Far from it, they have no weight either.
 MAX_LOG_SURVIVAL = 50.0
+#: Levels beyond which a row has less than this share of its mass add nothing, whatever their gaps.
+NEGLECTED = 1e-30
 #: The most pieces into which that fine stretch is cut.
 MOST_FINE = 4096
 #: The survival probabilities that are held at a time.
@@ -79,8 +80,7 @@ class Curves:
     ) -> Array:
         """∫ weight(y) · f(log survival) dy. The weight is smooth but for its ``jumps``."""
         result, upper = np.zeros(len(self.index)), np.maximum(lower, upper)
-        numbers = self.law.shared_baseline(self.index)
-        for rows in members(numbers + 1) if len(numbers) else []:
+        for rows in self.law.neighbours(self.index):
             rows = rows[np.lexsort((upper[rows], lower[rows]))]  # neighbours then share their nodes
             own, limits = self[rows], np.array([lower[rows], upper[rows]])
             edges = own.edges()
@@ -128,19 +128,28 @@ class Curves:
         first, unit = batches[0], min(batch.least_scale for batch in batches)
         width = unit * first.link.panel / self._steepness(first)
         varies = first.baseline.mixing is not None
-        if self.law.shared_baseline(self.index[:1])[0] < 0 or (varies and not first.h.discrete):
+        if len({batch.number for batch in batches}) > 1 or (varies and not first.h.discrete):
             return self._on_pieces(y, edges)
         if varies:
             cuts = self._cuts(first.baseline.h, y)
             panels = cuts.skeleton(first.baseline, width)
             cuts = cuts.take(panels.nodes)
         else:
-            heights = self.placed(first.baseline.h, y)[0].clip(-REMOTE, REMOTE)
+            heights = self._within_reach(batches, self.placed(first.baseline.h, y)[0])
             panels = Panels.over(np.maximum.accumulate(heights), width)
             infinite = np.abs(panels.nodes) > REMOTE / 2
             heights = np.where(infinite, np.copysign(np.inf, panels.nodes), panels.nodes)
             cuts = Cuts(heights, np.empty((len(heights), 0)))
         return panels, lambda _: cuts
+
+    def _within_reach(self, batches: list[Batch], heights: Array) -> Array:
+        """As good as infinite at the steps that no row reaches, which then need no nodes."""
+        low, high = -REMOTE, REMOTE
+        if batches[0].h.discrete:
+            mass = max(NEGLECTED * np.exp(self.log_norm.min()), TINY)
+            reach = np.clip([batch.reach(mass) for batch in batches], low, high)
+            low, high = reach.min(), reach.max()
+        return np.select([heights < low, heights > high], [-REMOTE, REMOTE], heights)
 
     def _cuts(self, h: Transformation, y: Array) -> Cuts:
         heights, positions = self.placed(h, y)

@@ -10,6 +10,7 @@ from scipy.special import expit
 from .._data.groups import members
 from .._inference.estimate import Estimate, wald
 from .._numerics.arrays import Array, chunks
+from .._numerics.floats import TINY
 from .batch import Batch, finite_z
 from .grid import piece_rule
 from .limits import mean_columns, mean_limit, tail, tail_columns, z_misfit
@@ -27,7 +28,7 @@ def on_link_scale(law: "Law", index: Array, y: Array, critical: float, side: int
     z = np.where(log_odds < 0, link.ppf(expit(log_odds)), link.isf(expit(-log_odds)))
     density = link.pdf(finite_z(z))
     gradient = law.cdf_gradient(index, y, side)
-    slope = np.isfinite(z) / np.maximum(density, 1e-300)
+    slope = np.isfinite(z) / np.maximum(density, TINY)
     error = law.model.standard_errors(gradient.times(slope))
     if any(baseline.h.misfit for baseline in law.model.baselines):
         error = np.hypot(error, slope * law.each(index, _cdf_misfit, y))

@@ -15,6 +15,7 @@ from .areas import Curves
 from .batch import Batch, Ends
 from .derived import mean_limits
 from .law import Law, on_vectors
+from .moments import variance_within
 
 #: With a smaller log P(Y > start), the probabilities beyond the start underflow.
 LEAST_LOG_SURVIVAL = -600.0
@@ -181,7 +182,7 @@ class Given(Law):
         first = curves.area(np.exp, curves.start, top)
         second = 2 * curves.area(np.exp, curves.start, top, lambda y: y - origin)
         total = second - 2 * (curves.start - origin) * first - first**2
-        total += self.each(index, _spread_beyond, curves.start) * np.exp(-curves.log_norm)
+        total += self.each(index, variance_within, curves.start) * np.exp(-curves.log_norm)
         return np.where(curves.heavy(2), np.inf, np.maximum(total, 0.0))
 
     def crps(self, index: Array, y: Array) -> Array:
@@ -246,15 +247,6 @@ class Given(Law):
             return reduce(add, parts)
         plain = sparse.csr_array(sums[:, certain] @ self.base.picks(later.members[certain]))
         return reduce(add, parts, self.base.mean_gradient(plain, upper, side))
-
-
-def _spread_beyond(batch: Batch, start: Array) -> Array:
-    """Σ mass · width² / 12 over the intervals above the start, whose mass is spread evenly."""
-    total = np.zeros(len(start))
-    for low, high in zip(*batch.h.spread, strict=True):
-        mass = np.exp(batch.log_mass(*batch.h.around(np.full(len(start), high))))
-        total += (high > start) * mass * (high - low) ** 2 / 12
-    return total
 
 
 def curves_of(law: Law, index: Array, cap: float) -> Curves:

@@ -8,11 +8,14 @@ import numpy as np
 
 from .._data.ranks import resolution
 from .._numerics.arrays import Array
+from .._numerics.floats import TINY
 from .law import Law
 
 #: The gradient of a rate is that of the mean rate over a stretch with this share of the nearer
 #: tail's mass, or of the data's range if that is shorter. It is right to about this share too.
 SHORT = 1e-6
+#: A stretch is at least this many times the distance within which two values of y are one.
+ROUNDINGS = 4
 
 
 @np.errstate(invalid="ignore", over="ignore")
@@ -58,7 +61,7 @@ def limits(law: Law, critical: float, index: Array, y: Array, width: Array | Non
     )
     known = (rise > 0) & (rise < np.inf)
     relative = law.model.standard_errors((upper - lower).times(np.where(known, 1 / rise, 0.0)))
-    relative[known & (law.tail(index, high, True) < 1e-300)] = np.nan  # the gradient underflows
+    relative[known & (law.tail(index, high, True) < TINY)] = np.nan  # the gradient underflows
     factors = np.exp(np.outer(relative, [-critical, critical]))
     of_rate = np.c_[estimate * relative, estimate[:, None] * factors]
     slope = np.where(known, (1 - estimate) * rise, 0.0)
@@ -69,7 +72,7 @@ def limits(law: Law, critical: float, index: Array, y: Array, width: Array | Non
 def _stretch(law: Law, index: Array, y: Array, at_atom: Array) -> tuple[Array, Array]:
     """From just below an atom up to it, or else a little way on from y."""
     span = law.model.width
-    rounding = 4 * (resolution(y, span) + np.spacing(np.abs(y)))
+    rounding = ROUNDINGS * (resolution(y, span) + np.spacing(np.abs(y)))
     if law.model.discrete:
         return np.where(at_atom, y - rounding, y), y
     nearer_tail = -np.logaddexp(0.0, np.abs(law.log_odds(index, y)))

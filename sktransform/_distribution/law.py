@@ -15,12 +15,15 @@ from scipy import sparse
 from scipy.special import expit, log_expit
 
 from .._bases.baseline import Baseline
+from .._data.groups import members
 from .._inference.gradient import Gradient
 from .._numerics.arrays import Array
+from .._numerics.panels import ORDER
 from . import derived, inversion
 from .batch import Batch, Ends
 from .cuts import Cuts
 from .model import Model
+from .windows import neighbourhoods
 
 
 class Law(ABC):
@@ -88,6 +91,13 @@ class Law(ABC):
     def shared_baseline(self, index: Array) -> Array:
         """The one baseline in whose h each CDF is smooth, or −1 if there is none."""
         return np.full(np.shape(index), -1)
+
+    def neighbours(self, index: Array) -> Iterator[Array]:
+        """The positions in a vector of those that share a baseline, and have near shifts."""
+        if len(index):
+            shifts = self.each(index, lambda batch: batch.shift)
+            for own in members(self.shared_baseline(index) + 1):
+                yield from (own[near] for near in neighbourhoods(shifts[own], ORDER))
 
     def average(self, index: Array, weights: Array) -> "Law":
         """The one mixture of a vector of distributions, with positive weights that sum to 1."""

@@ -13,6 +13,9 @@ from .model import PRECISION
 from .placement import Placement, over_rows, sums_over_rows
 from .quadrature import Quadrature
 
+#: The entries of gradients that become standard errors at a time.
+SLOPES_AT_ONCE = 1 << 18
+
 
 @dataclass(frozen=True)
 class MeanGradient:
@@ -71,5 +74,5 @@ class MeanGradient:
             return covariance.standard_errors(Gradient(batch.by_parameters(rows[:, 2:]), by_coef))
 
         result = over_rows(of_rows, batch.placement, batch.link, self.rule.cost)
-        parts = chunks(len(result), result.shape[1], 1 << 18)
+        parts = chunks(len(result), result.shape[1], SLOPES_AT_ONCE)
         return np.concatenate([finish(batch[rows], result[rows]) for rows in parts])

@@ -76,6 +76,8 @@ class Mixture(Law):
         return self.components.batches(self.members[np.unique(index)])
 
     def each(self, index: Array, f: Callable[..., Array], *arguments: Array) -> Array:
+        if not arguments and np.size(index) > len(self):  # as when one average meets many outcomes
+            return self.each(np.arange(len(self)), f)[index]
         return self._averaged(lambda own, *at: self.components.each(own, f, *at), index, *arguments)
 
     def each_gradient(

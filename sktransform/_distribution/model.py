@@ -12,6 +12,8 @@ from .._inference.covariance import Covariance
 from .._inference.gradient import Gradient
 from .._numerics.arrays import Array, chunks
 from .._numerics.plain import PlainData
+from .._numerics.sparse import by_rows
+from .grid import CENTER_STEP
 from .quadrature import Quadrature
 
 #: The stored rule serves shifts up to this far beyond h's values on the data, and never beyond ±
@@ -90,14 +92,14 @@ class Model(PlainData):
         """A gradient by one baseline's θ from ``start`` on, as a sparse one by those of all."""
 
         def widened(matrix: Array | sparse.sparray) -> sparse.csr_array:
-            own = sparse.csr_array(matrix)
-            entries = own.data, own.indices + self._starts[number] + start, own.indptr
+            own = by_rows(matrix)
+            entries = own.data, own.indices + int(self._starts[number] + start), own.indptr
             return sparse.csr_array(entries, shape=(own.shape[0], self._starts[-1]))
 
         if gradient.basis is None:
             return Gradient(widened(gradient.by_theta), gradient.by_coef)
         basis = widened(gradient.basis.T).T.tocsr()
-        return Gradient(sparse.csr_array(gradient.by_theta), gradient.by_coef, basis)
+        return Gradient(by_rows(gradient.by_theta), gradient.by_coef, basis)
 
     def standard_errors(self, gradient: Gradient) -> Array:
         """From a gradient by all baselines' θ, in time that is linear in the quantities."""
@@ -154,7 +156,7 @@ class Model(PlainData):
         if key not in self._quadratures:
             ends = h.height_at(h.position(np.array(h.span))) / least_scale
             low, high = np.clip(ends + USUAL_MARGIN * np.array([-1, 1]), -MAX_USUAL, MAX_USUAL)
-            usual = least_scale * np.arange(low, high + 4, 4)
+            usual = least_scale * np.arange(low, high + CENTER_STEP / 2, CENTER_STEP / 2)
             self._quadratures[key] = usual, Quadrature(baseline, usual, least_scale)
         usual, rule = self._quadratures[key]
         if upper == np.inf and (h.discrete or ((usual[0] <= shift) & (shift <= usual[-1])).all()):

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._bases.steps import mean_of_min
 from .._numerics.arrays import Array
+from .._numerics.floats import TINY
 from .batch import Batch
 from .cuts import Cuts
 from .placement import Placement, over_rows
@@ -63,22 +64,31 @@ def crps(batch: Batch, y: Array) -> Array:
 
 def variance(batch: Batch) -> Array:
     heavy = np.logical_or(*batch.heavy_tails(2))
-    return where_finite(batch, False, heavy, Quadrature.variance) + _variance_within(batch)
+    within = variance_within(batch, np.full(len(batch.shift), -np.inf))
+    return where_finite(batch, False, heavy, Quadrature.variance) + within
 
 
-def _variance_within(batch: Batch) -> Array | float:
-    """Σ mass · width² / 12 over the intervals, whose mass the quadrature has at their middles."""
-    h = batch.baseline.h
+def variance_within(batch: Batch, above: Array) -> Array:
+    """Σ mass · width² / 12 over the intervals that end above each row's value.
+
+    The quadrature has their mass at their middles.
+    """
+    h, link = batch.baseline.h, batch.link
     (start, stop), lumped = h.spread, h.placed(0) or h
     if len(start) == 0:
-        return 0.0
-    middle = mean_of_min(start, stop, np.inf)
-    below, above = (Cuts(lumped.at(y), lumped.gradient(y)) for y in (start, middle))
+        return np.zeros(len(above))
+    middle, first = mean_of_min(start, stop, np.inf), np.searchsorted(stop, above, side="right")
+    before, after = (Cuts(lumped.at(y), lumped.gradient(y)) for y in (start, middle))
 
     def of_rows(at: Placement) -> Array:
-        return batch.link.mass(below.z(at), above.z(at)) @ ((stop - start) ** 2 / 12)[:, None]
+        """From each interval on, given survival to it, which is precise also far out in a tail."""
+        terms = link.mass(before.z(at), after.z(at)) * (stop - start) ** 2 / 12
+        return terms[:, ::-1].cumsum(axis=1)[:, ::-1] / np.maximum(link.sf(before.z(at)), TINY)
 
-    return np.maximum(over_rows(of_rows, batch.placement, batch.link, len(start))[:, 0], 0.0)
+    k = np.minimum(first, len(start) - 1)
+    found = over_rows(of_rows, batch.placement, link, len(start), pick=k)
+    survival = link.sf(batch.z((batch.h.placed(0) or batch.h).at(start[k])))
+    return np.maximum(found, 0.0) * survival * (first < len(start))
 
 
 def where_finite(

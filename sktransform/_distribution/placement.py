@@ -12,6 +12,11 @@ from .._numerics.arrays import Array, chunks
 from .._numerics.boxes import over_points, sums_over_points
 from .._numerics.panels import ORDER, Panels
 
+#: Up to this many rows, setting up panels would cost more than it saves.
+FEW_ROWS = 4 * ORDER
+#: Gaps between two predictors that differ by so many roundings of those are one gap.
+ROUNDINGS = 16
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -67,7 +72,7 @@ def over_rows(
     """
     if len(at.points) <= 1 and pick is None:
         return f(at)
-    if pick is not None or not at.only_shifts or len(at.points) <= 4 * ORDER:
+    if pick is not None or not at.only_shifts or len(at.points) <= FEW_ROWS:
         return over_points(lambda points: f(at.moved_to(points)), at.points, cost, pick)
     panels = Panels.over(at.shift, link.panel)  # the link tells how smooth f is in the shift
     parts = chunks(len(panels.nodes), cost)
@@ -96,7 +101,7 @@ def over_pairs(
     gaps = other.points - one.points
     spread = np.ptp(gaps, axis=0)
     relative = spread < np.ptp(other.points, axis=0) / 2
-    rounding = 16 * np.spacing(np.abs([one.points, other.points]).max(axis=(0, 1)))
+    rounding = ROUNDINGS * np.spacing(np.abs([one.points, other.points]).max(axis=(0, 1)))
     gaps = np.where(spread <= rounding, gaps[0], gaps)
 
     def of_points(points: Array) -> Array:

@@ -7,9 +7,13 @@ from numpy.polynomial.chebyshev import chebpts2, chebvander
 from scipy import sparse
 
 from .arrays import Array, chunks
+from .floats import TINY
 
+#: The nodes along each axis of a box, and the relative error that it may leave.
 ORDER, TOL = 14, 1e-9
-#: The values that are held at a time, enough to pay for slicing a sparse matrix of weights.
+#: A box may yet be split, so it pays only with this many points for each node.
+POINTS_PER_NODE = 3
+#: The terms that are held at a time, enough to pay for slicing a sparse matrix of weights.
 SUMMED_AT_ONCE = 1 << 18
 #: The nodes take in both ends, so that a change at the edge of a wide box cannot hide.
 _NODES = chebpts2(ORDER)
@@ -71,7 +75,7 @@ def _pieces(
     own = points[rows]
     low, width = own.min(axis=0), np.ptp(own, axis=0)
     axes = np.flatnonzero(width)
-    if len(axes) > 2 or len(rows) <= 3 * ORDER ** len(axes):
+    if len(axes) > 2 or len(rows) <= POINTS_PER_NODE * ORDER ** len(axes):
         yield from ((rows[part], None, f(own[part])) for part in chunks(len(rows), cost))
         return
 
@@ -83,14 +87,14 @@ def _pieces(
     for k in range(len(axes)):
         coef = np.moveaxis(np.tensordot(_TO_COEFFICIENTS, coef, (1, k)), 0, k)
     wanted = slice(None) if pick is None else np.unique(pick[rows])
-    size = np.abs(values[:, wanted]).max(axis=None if pick is None else 0) + 1e-300
+    size = np.abs(values[:, wanted]).max(axis=None if pick is None else 0) + TINY
     errors = [np.abs(coef.take([-2, -1], k)[..., wanted] / size).max() for k in range(len(axes))]
     if max(errors, default=0.0) <= TOL:
         within, table = (
             2 * (own[:, axes] - low[axes]) / width[axes] - 1,
             coef.reshape(len(nodes), -1),
         )
-        for part in chunks(len(rows), len(nodes), 1 << 18):
+        for part in chunks(len(rows), len(nodes), SUMMED_AT_ONCE):
             yield rows[part], _terms(within[part]), table
         return
 

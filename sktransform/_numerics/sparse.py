@@ -17,6 +17,15 @@ def dense(X: Any) -> Array:
     return X if isinstance(X, np.ndarray) else X.toarray()
 
 
+def by_rows(matrix: Array | sparse.sparray) -> sparse.csr_array:
+    """In CSR form. A full matrix keeps its zeros, which spares a search for them."""
+    if not isinstance(matrix, np.ndarray):
+        return sparse.csr_array(matrix)
+    (n, width), kind = matrix.shape, sparse.get_index_dtype(maxval=max(matrix.size, *matrix.shape))
+    columns, starts = np.tile(np.arange(width, dtype=kind), n), width * np.arange(n + 1, dtype=kind)
+    return sparse.csr_array((matrix.ravel(), columns, starts), shape=matrix.shape)
+
+
 def row_products(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
     """Every column of ``left`` times every column of ``right``, with the left changing fastest."""
     own = left.tocoo()
