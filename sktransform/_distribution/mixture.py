@@ -141,8 +141,7 @@ class Mixture(Law):
     def crps(self, index: Array, y: Array) -> Array:
         """The components' mean score, less their spread ∫ Σ w (F_k − F)², which is free of y."""
         numbers = self.shared_baseline(index)
-        varies = any(baseline.mixing for baseline in self.model.baselines)
-        if len(self) == 1 or np.size(numbers) == 0 or (numbers < 0).any() or varies:
+        if len(self) == 1 or np.size(numbers) == 0 or (numbers < 0).any():
             return super().crps(index, y)
         index, y, numbers = np.broadcast_arrays(index, y, numbers)
         spread = np.empty(index.shape)
@@ -152,7 +151,7 @@ class Mixture(Law):
         return np.where(np.isfinite(mean), mean - spread, mean)
 
     def _spread(self, index: Array) -> Array:
-        """For a vector of mixtures that share one h, whose panels then stand for all levels."""
+        """For a vector of mixtures of one baseline, whose panels then stand for all levels."""
         parts = list(self.batches(index))
         shifts = np.concatenate([batch.shift for batch in parts])
         least_scale = min(batch.least_scale for batch in parts)
