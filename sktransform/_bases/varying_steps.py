@@ -29,9 +29,9 @@ def scaled_gaps(thresholds: Array, events: Array) -> Array:
         middles.searchsorted(np.linspace(middles[0], middles[-1], count) * (1 - ALLOWANCE))
     )
     hats = np.array([np.interp(middles, middles[knots], unit) for unit in np.eye(len(knots))])
-    return np.c_[
-        np.ones(len(thresholds)), np.pad(np.cumsum(hats * gaps, axis=1).T, ((1, 0), (0, 0)))
-    ]
+    basis = np.zeros((len(thresholds), 1 + len(knots)))  # by rows, or `take` would copy it whole
+    basis[:, 0], basis[1:, 1:] = 1.0, np.cumsum(hats * gaps, axis=1).T
+    return basis
 
 
 @dataclass(frozen=True)

@@ -119,11 +119,12 @@ class DenseDesign(StratumDesign):
     def information(self, derivatives: Derivatives, weights: Array, held: Array | bool) -> Block:
         total, curvature = self.roughness.T @ self.roughness, weights * derivatives.curvature
         for rows, J in self.pieces:
-            for end in range(len(J)):
+            exact = rows.start < self.n_exact
+            for end in range(0 if exact else 2, len(J)):
                 total += (J[end] * curvature[end, rows]) @ J[end].T
-            if rows.start >= self.n_exact:
+            if not exact:
                 score = _combine(J, derivatives.score[:2, rows])
-                total += (score * weights[rows]) @ score.T
+                total += (score * weights[rows]) @ score.T + _of_bounds(J, curvature[:, rows])
         return DenseBlock(total + np.diag(held * STIFFNESS * np.abs(total.diagonal())))
 
     def move(self, theta: Array, step: Array, block: Block) -> Array:
@@ -169,3 +170,14 @@ def _combine(J: Array, values: Array) -> Array:
         if values[end].any():
             total += J[end] * values[end]
     return total
+
+
+def _of_bounds(J: Array, curvature: Array) -> Array:
+    """Σ curvature · J Jᵀ over both bounds of each interval.
+
+    A narrow one has curvatures near ±1 / width, which must cancel within the row and not in the
+    sum over rows. There rounding would leave the total indefinite.
+    """
+    (lower, upper), both = J[:2], curvature[0] + curvature[1]
+    change = ((upper - lower) * curvature[1]) @ (upper + lower).T
+    return (lower * both) @ lower.T + (change + change.T) / 2

@@ -47,7 +47,7 @@ def _in_basis(
     typical = typical_cuts(cells.cdf[1:-1])
 
     def at(k: Array) -> Array:
-        return basis.T.take(k.astype(np.intp), axis=1)[None]
+        return np.ascontiguousarray(basis[k.astype(np.intp)].T)[None]
 
     design = DenseDesign.at(at, np.empty(0), bounds[:2], typical, *bounds[2:])
     return Stratum(cells, rows, design, finish, _of_skipped(cells))

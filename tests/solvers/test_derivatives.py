@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from reference_cases import DATA, RESPONSES, X
 from scipy.optimize._numdiff import approx_derivative
 
+from sktransform import CPMRegressor
 from sktransform._likelihood.blocks import BandedBlock, SparseBlock
 
 
@@ -60,3 +61,10 @@ def test_blocks_solve_a_matrix_with_distant_entries(Block, rng):
     diagonal, rhs = 0.1 - matrix.sum(axis=0), rng.normal(size=(200, 2))
     solved = Block(diagonal, i, j, entries).solve(rhs)
     assert_allclose((matrix + np.diag(diagonal)) @ solved, rhs, atol=1e-3)
+
+
+def test_narrow_steps_leave_the_information_of_two_varying_columns_definite(rng):
+    """Their parameters are redundant. If rounding passes for curvature, every step is damped."""
+    X = rng.normal(size=(60_000, 2))
+    model = CPMRegressor(varying=[0, 1]).fit(X, X.sum(axis=1) + rng.logistic(size=len(X)))
+    assert model.n_iter_ <= 5
