@@ -136,7 +136,7 @@ def clusters(samples):
 
 def rows(samples):
     start("treated of 100", "sampling weights", "its other column", "index model", "its other")
-    for treated in 3, 5, 10, 50:
+    for treated in 3, 5, 10:
         show(treated, *rates(of_rows, samples, treated))
 
 
@@ -174,5 +174,5 @@ def cost(_):
 if __name__ == "__main__":
     tables = {table.__name__: table for table in (groups, clusters, rows, places, cost)}
     for name in sys.argv[1:2] or tables:
-        tables[name](int(sys.argv[2]) if sys.argv[2:] else 1000)
+        tables[name](int(sys.argv[2]) if sys.argv[2:] else 500)
         print()

@@ -19,8 +19,8 @@ from .features import learn_features
 from .repeated_scale import check_scale_apart
 from .strata import with_strata
 
-#: With fewer clusters, even the corrected sandwich is unreliable.
-ENOUGH_CLUSTERS = 10
+#: The fewest clusters for limits, by ``covariance``. The default holds its level from so many up.
+ENOUGH_CLUSTERS = {"auto": 6, "sandwich": 10}
 
 
 def read_sample(
@@ -45,7 +45,8 @@ def read_sample(
         sample = replace(sample, grouping=Grouping.learn(column, kept))
         _check_random(estimator, sample)
     if groups is not None:
-        _check_clusters(sample.n_clusters, for_limits=estimator.alpha != "auto")
+        enough = ENOUGH_CLUSTERS.get(estimator.covariance, 2)
+        _check_clusters(sample.n_clusters, enough, for_limits=estimator.alpha != "auto")
     return terms, with_strata(sample, strata, kept) if terms.strata else sample
 
 
@@ -76,16 +77,16 @@ def _check_random(estimator: Any, sample: Sample) -> None:
     sample.grouping.check(sample.weights, dense(sample.X[:, sample.roles.slope]))
 
 
-def _check_clusters(count: int, for_limits: bool) -> None:
+def _check_clusters(count: int, enough: int, for_limits: bool) -> None:
     """Those of ``alpha="auto"`` only make its folds."""
     if count == 1:
         raise ValueError(
-            f"clusters has only one value. The sandwich needs several: {ENOUGH_CLUSTERS} or more."
+            f"clusters has only one value. The sandwich needs several: {enough} or more."
         )
-    if for_limits and count < ENOUGH_CLUSTERS:
+    if for_limits and count < enough:
         warnings.warn(
             f"With only {count} clusters limits and tests are unreliable. The sandwich needs "
-            f"{ENOUGH_CLUSTERS} or more; a few groups are better made columns of X, or strata.",
+            f"{enough} or more; a few groups are better made columns of X, or strata.",
             UserWarning,
             stacklevel=7,
         )
