@@ -7,6 +7,7 @@ hazards are proportional, that moves every later row along the link, where β me
 import numpy as np
 from scipy.special import xlogy
 
+from .._numerics.floats import ALLOWANCE
 from .cells import Cells, Skipped, cdf_with_entry, covering
 
 #: A risk set of r rows is thin if one event in it, 1 / r, is more than the noise 1 / √R of the
@@ -21,7 +22,7 @@ def without_thin_start(cells: Cells) -> Cells:
     size, weights = len(cells) - 1, cells.weights
     leaves = np.where(cells.end <= size, cells.end, cells.first)
     at_risk = covering(cells.entry, leaves, weights, size)
-    enough = min(ENOUGH, at_risk.max(), np.sqrt(at_risk.max())) * (1 - 1e-9)  # sums are rounded
+    enough = min(ENOUGH, at_risk.max(), np.sqrt(at_risk.max())) * (1 - ALLOWANCE)
     if (count := int(np.argmax(at_risk >= enough))) == 0:
         return cells
 

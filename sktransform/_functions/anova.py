@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._data.encoding import Term
+from .._data.listing import listed
 from .._estimators.unwrap import Unwrapped
 from .._inference.parameters import Parameters
 from .._inference.rubin import pooled_test
@@ -85,7 +86,7 @@ def _notes(inners: list[Unwrapped], lineage: Lineage, names: list[str]) -> list[
         notes.append("p is from F, which allows for the error in the covariance itself.")
     if lineage.blends:
         notes.append(
-            f"No raw column's row includes {', '.join(lineage.blends[:10])}, which the pipeline "
+            f"No raw column's row includes {listed(lineage.blends)}, which the pipeline "
             "makes of several columns, or without saying of which."
         )
     return notes

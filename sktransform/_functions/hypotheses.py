@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._data.groups import members
+from .._data.listing import listed
 from .._data.roles import find_columns
 from .._data.sample import Sample
 from .._estimators.linear import LinearModel
@@ -66,7 +67,7 @@ def wald_test(fitted: Any, columns: Any) -> ChiSquareTest:
 
 def _named(column: Any, lineage: Lineage, parameters: Parameters, names: Array) -> Array:
     """The parameters that one name or position stands for. ``names`` are those of β and γ."""
-    estimated, listed = np.flatnonzero(parameters.role[: len(names)] != ""), list(names)
+    estimated, known = np.flatnonzero(parameters.role[: len(names)] != ""), list(names)
     if isinstance(column, str):
         if column in lineage.blended:
             raise ValueError(
@@ -75,13 +76,13 @@ def _named(column: Any, lineage: Lineage, parameters: Parameters, names: Array) 
             )
         if positions := lineage.coefficients_of(column):
             return parameters.of_columns(positions)
-        if column in lineage.names and column not in listed:
+        if column in lineage.names and column not in known:
             raise ValueError(f"Column {column!r} has no estimate in this model to test.")
-    pattern = isinstance(column, str) and column not in listed
+    pattern = isinstance(column, str) and column not in known
     rows = [int(j) for j in estimated if pattern and fnmatchcase(names[j], column)]
     if not rows:
-        advice = f"The raw columns are {', '.join(lineage.variables[:20])}."
-        rows = find_columns([column], names, "columns", advice * (lineage.names != listed))
+        advice = f"The raw columns are {listed(lineage.variables)}."
+        rows = find_columns([column], names, "columns", advice * (lineage.names != known))
     _check_estimated(np.array(rows), estimated, names)
     shifts = parameters.column[[j for j in rows if parameters.role[j] == "shift"]]
     slopes = np.isin(parameters.column, shifts) & (parameters.role == "varying")
