@@ -52,6 +52,7 @@ nav:
       - formulas.md
       - tables.md
       - inference.md
+      - few-clusters.md
       - beyond-shift.md
       - rank-based.md
       - saving.md
