@@ -26,7 +26,8 @@ def area_gradient(curves: Curves, batch: Batch, weights: sparse.coo_array) -> Gr
     matrix, node, stretch = panels.cut_at(terms.before(starts))
     cuts, dy = cuts_of(batch), terms.dy @ matrix
     h = batch.baseline.h
-    basis = h.gradient_at(curves.placed(h, terms.y)[1]).T @ (sparse.diags_array(terms.dy) @ matrix)
+    by_term = (sparse.diags_array(terms.dy) @ h.gradient_at(curves.placed(h, terms.y)[1])).T
+    basis = by_term.tocsr() @ matrix if sparse.issparse(by_term) else by_term @ matrix
     factored, by_theta = sparse.issparse(basis), None
     for part in chunks(len(which), len(dy)):
         own, rows = batch[weights.col[part]], weights.row[part]

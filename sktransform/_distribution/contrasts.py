@@ -8,7 +8,7 @@ from .._data.groups import members
 from .._inference.estimate import Estimate, with_test
 from .._inference.reference import Reference
 from .._numerics.arrays import Array, chunks
-from .derived import MEANS_AT_ONCE
+from .derived import means_at_once
 from .law import on_vectors
 from .quantities import Gap, Group, Measured, Side
 from .references import on_grid
@@ -17,8 +17,8 @@ from .unseen import moves_of_gap
 
 #: The values of averaged rows that are held at a time.
 VALUES_AT_ONCE = 1 << 21
-#: A bound on the passes over a baseline's θ, so that time stays linear in the rows.
-MOST_PIECES = 32
+#: A value that changes by less than this share, wherever hidden mass is put, is the same.
+UNMOVED = 1e-12
 
 
 def contrast(
@@ -70,8 +70,7 @@ def _pieces(groups: tuple[Group, Group], i: Array, j: Array, of: str) -> Iterato
             continue
         # Gradients of means are long, and those of rows with near shifts span few directions.
         own = own[np.argsort(first.linear_predictor(i[own]) + second.linear_predictor(j[own]))]
-        size = max(MEANS_AT_ONCE, len(own) // MOST_PIECES)
-        yield from (own[part] for part in chunks(len(own), 1, size))
+        yield from (own[part] for part in chunks(len(own), 1, means_at_once(len(own))))
 
 
 def _columns(gap: Gap, ratio: bool, critical: Array) -> Array:
@@ -116,7 +115,7 @@ def _smooth_gap(of: str, first: Side, second: Side, at: Array, ratio: bool, crit
         if model.hides_mass:
             moved = measured(side)
             values = [m.value for m in moved]
-            if not np.allclose(values, [one.value, other.value], rtol=1e-12, atol=0):
+            if not np.allclose(values, [one.value, other.value], rtol=UNMOVED, atol=0):
                 bound, error = gap(*moved)
                 outermost = np.minimum if side < 0 else np.maximum  # against rounding
                 return np.where(np.isnan(bound), side * np.inf, outermost(bound, center)), error

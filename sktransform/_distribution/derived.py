@@ -4,7 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
 from .._data.groups import members
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
 
 #: The means whose gradients, of some hundred numbers each, are held at a time.
 MEANS_AT_ONCE = 1 << 13
+#: A bound on the passes over a baseline's θ, so that time stays linear in the rows.
+MOST_PIECES = 32
 
 
 def on_link_scale(law: "Law", index: Array, y: Array, critical: float, side: int = 0) -> Estimate:
@@ -52,9 +53,13 @@ def tail_limits(law: "Law", critical: float, upper: bool, index: Array, y: Array
     return columns
 
 
+def means_at_once(count: int) -> int:
+    """Of so many, the means whose gradients are held at a time."""
+    return max(MEANS_AT_ONCE, count // MOST_PIECES)
+
+
 def mean_errors(law: "Law", index: Array, upper: float, side: int = 0) -> Array:
-    picks = sparse.eye_array(len(law), format="csr")
-    parts = (picks[index[rows]] for rows in chunks(len(index), 1, MEANS_AT_ONCE))
+    parts = (law.picks(index[rows]) for rows in chunks(len(index), 1, means_at_once(len(law))))
     return np.concatenate(
         [law.model.standard_errors(law.mean_gradient(part, upper, side)) for part in parts]
     )

@@ -13,7 +13,7 @@ from .._inference.gradient import Gradient
 from .._numerics.arrays import Array, chunks
 from .areas import Curves
 from .batch import Batch, Ends
-from .derived import mean_limits
+from .derived import mean_limits, means_at_once
 from .law import Law, on_vectors
 from .moments import variance_within
 
@@ -26,7 +26,7 @@ FIRST_DROP = 1e-7
 #: The different starts whose means have their gradients taken on one set of nodes.
 STARTS_AT_ONCE = 64
 #: The slopes of rows at those nodes that are held at a time.
-SLOPES_AT_ONCE = 1 << 23
+SLOPES_AT_ONCE = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -207,18 +207,21 @@ class Given(Law):
         if certain.any():
             own = self.members[index[certain]]
             result[certain] = self.base.mean_limits(own, mean[certain], upper, critical)
-        for rows in self._pieces(index):
+        for rows in self._pieces(index, means_at_once(len(self))):
             result[rows] = mean_limits(self, index[rows], mean[rows], upper, critical)
         return result
 
-    def _pieces(self, index: Array) -> Iterator[Array]:
+    def _pieces(self, index: Array, most: int) -> Iterator[Array]:
         """The positions of the rows that may fall short of their starts, some starts at a time."""
         if len(rows := np.flatnonzero(~self._certain[index])):
             batch = next(self.batches(index[:1]))
             nodes = batch.quadrature().cost_at(batch.placement)
+            size = min(SLOPES_AT_ONCE // max(nodes, 1), most)
+            # The gradients of rows with near shifts span few directions.
+            rows = rows[np.argsort(self.linear_predictor(index[rows]))]
             ranks = np.unique(self.start[index[rows]], return_inverse=True)[1]
             for own in members(ranks // STARTS_AT_ONCE):
-                yield from (rows[own[k]] for k in chunks(len(own), nodes, SLOPES_AT_ONCE))
+                yield from (rows[own[k]] for k in chunks(len(own), 1, size))
 
     def mean_gradient(self, weights: sparse.csr_array, upper: float, side: int = 0) -> Gradient:
         return self.area_gradient(weights, np.full(weights.shape[0], -np.inf), upper, side)
@@ -241,8 +244,7 @@ class Given(Law):
             gradient += self.base.area_gradient(self.base.picks(own), lower, upper, side)
             return gradient.times(np.exp(-self.log_norm[index])).sums(sums[:, rows].tocsr())
 
-        pieces = list(later._pieces(every))
-        parts = (of_piece(k) if len(pieces) == 1 else of_piece(k).written_out() for k in pieces)
+        parts = (of_piece(rows).smallest() for rows in later._pieces(every, len(every)))
         if not (certain := later._certain).any():
             return reduce(add, parts)
         plain = sparse.csr_array(sums[:, certain] @ self.base.picks(later.members[certain]))

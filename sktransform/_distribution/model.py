@@ -90,16 +90,16 @@ class Model(PlainData):
 
     def among_all(self, number: int, gradient: Gradient, start: int = 0) -> Gradient:
         """A gradient by one baseline's θ from ``start`` on, as a sparse one by those of all."""
-
-        def widened(matrix: Array | sparse.sparray) -> sparse.csr_array:
-            own = by_rows(matrix)
-            entries = own.data, own.indices + int(self._starts[number] + start), own.indptr
-            return sparse.csr_array(entries, shape=(own.shape[0], self._starts[-1]))
-
-        if gradient.basis is None:
-            return Gradient(widened(gradient.by_theta), gradient.by_coef)
-        basis = widened(gradient.basis.T).T.tocsr()
-        return Gradient(by_rows(gradient.by_theta), gradient.by_coef, basis)
+        before, size = int(self._starts[number] + start), int(self._starts[-1])
+        own, basis = by_rows(gradient.by_theta), gradient.basis
+        if basis is None:
+            entries = own.data, own.indices + before, own.indptr
+            return Gradient(
+                sparse.csr_array(entries, shape=(len(gradient), size)), gradient.by_coef
+            )
+        starts = np.pad(basis.indptr, (before, size - before - basis.shape[0]), "edge")
+        basis = sparse.csr_array((basis.data, basis.indices, starts), shape=(size, basis.shape[1]))
+        return Gradient(own, gradient.by_coef, basis)
 
     def standard_errors(self, gradient: Gradient) -> Array:
         """From a gradient by all baselines' θ, in time that is linear in the quantities."""

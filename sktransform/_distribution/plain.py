@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial, reduce
-from operator import add
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -141,7 +140,7 @@ class Plain(Law):
                 rule = moments.rule_for(part, upper, side) or part.quadrature(upper)
                 gradient = MeanGradient(part, rule).of_sums(columns[:, part.index])
                 parts.append(self.model.among_all(batch.number, gradient, start))
-        return reduce(add, parts)
+        return Gradient.total(parts)
 
     def area_gradient(
         self, weights: sparse.csr_array, start: Array, upper: float, side: int = 0
@@ -154,7 +153,7 @@ class Plain(Law):
             log_norm = np.log(shares[own.row].clip(TINY))
             curves = Curves(self, batch.index[own.col], start[own.row], log_norm, side, upper)
             parts.append(self.model.among_all(batch.number, area_gradient(curves, batch, own)))
-        return reduce(add, parts)
+        return Gradient.total(parts)
 
     def tail_limits(self, index: Array, y: Array, critical: float, upper: bool) -> Array:
         f = partial(limits.tail, critical=critical, survival=upper)

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
 from .._inference.gradient import Gradient
@@ -82,8 +81,7 @@ class Group:
 
     def mean(self, index: Array, upper: Array, side: int = 0) -> Measured:
         """``upper`` is the same throughout."""
-        cap, n = upper[0], len(index)
-        picks = sparse.csr_array((np.ones(n), index, np.arange(n + 1)), shape=(n, len(self.law)))
+        cap, picks = upper[0], self.law.picks(index)
         return self._linear(
             index,
             partial(self.rows.mean, upper=None if cap == np.inf else np.array(cap), side=side),

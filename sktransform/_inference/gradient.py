@@ -1,6 +1,8 @@
 """The gradients of some quantities, which can be combined before they become standard errors."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -23,6 +25,16 @@ class Gradient:
         by_theta = sparse.vstack([part.by_theta for part in parts], format="csr")
         return cls(by_theta, np.concatenate([part.by_coef for part in parts]))
 
+    @classmethod
+    def total(cls, parts: list["Gradient"]) -> "Gradient":
+        """Of the sums of each quantity over the parts."""
+        by_coef, basis = reduce(add, (part.by_coef for part in parts)), parts[0].basis
+        if all(part.basis is basis for part in parts):
+            return cls(reduce(add, (part.by_theta for part in parts)), by_coef, basis)
+        factors = zip(*(part.factors() for part in parts), strict=True)
+        by_theta, basis = (sparse.hstack(own, format="csr") for own in factors)
+        return cls(by_theta, by_coef, basis)
+
     def __len__(self) -> int:
         return len(self.by_coef)
 
@@ -30,12 +42,7 @@ class Gradient:
         return Gradient(self.by_theta[rows], self.by_coef[rows], self.basis)
 
     def __add__(self, other: "Gradient") -> "Gradient":
-        by_coef = self.by_coef + other.by_coef
-        if self.basis is other.basis:
-            return Gradient(self.by_theta + other.by_theta, by_coef, self.basis)
-        pairs = zip(self.factors(), other.factors(), strict=True)
-        by_theta, basis = (sparse.hstack(pair, format="csr") for pair in pairs)
-        return Gradient(by_theta, by_coef, basis)
+        return Gradient.total([self, other])
 
     def __sub__(self, other: "Gradient") -> "Gradient":
         return self + Gradient(-other.by_theta, -other.by_coef, other.basis)
@@ -48,10 +55,11 @@ class Gradient:
         used = np.unique(by_theta.indices)
         return by_theta[:, used], sparse.eye_array(by_theta.shape[1], format="csr")[:, used]
 
-    def written_out(self) -> "Gradient":
-        """Without a basis, which for few quantities takes less room."""
-        by_theta, basis = self.factors()
-        return Gradient(sparse.csr_array(by_theta @ basis.T), self.by_coef)
+    def smallest(self) -> "Gradient":
+        """Written out without its basis, if the quantities are so few that this takes less room."""
+        if self.basis is None or len(self) * self.basis.shape[0] > self.basis.nnz:
+            return self
+        return Gradient(sparse.csr_array(self.by_theta @ self.basis.T), self.by_coef)
 
     def times(self, factors: Array) -> "Gradient":
         """Each quantity times its own constant."""
