@@ -42,7 +42,7 @@ class Mixture(Law):
     @cached_property
     def _matrix(self) -> sparse.csr_array:
         """The weights, with a column for each component."""
-        return _spread_out(self.weights, self.members, len(self.components))
+        return spread_out(self.weights, self.members, len(self.components))
 
     def _pieces(self, n: int) -> Iterator[slice]:
         return chunks(max(n, 1), self.members.shape[1], PIECE)
@@ -68,7 +68,7 @@ class Mixture(Law):
         def of_piece(rows: slice) -> Gradient:
             own, weights = self.members[index[rows]], self.weights[index[rows]]
             gradient = f(own.ravel(), *(np.repeat(v[rows], own.shape[1]) for v in vectors))
-            return gradient.sums(_spread_out(weights, np.arange(own.size), own.size))
+            return gradient.sums(spread_out(weights, np.arange(own.size), own.size))
 
         return Gradient.stack([of_piece(rows) for rows in self._pieces(len(index))])
 
@@ -199,7 +199,7 @@ def _average(values: Array, weights: Array) -> Array:
     return np.sum(values * weights, axis=1, where=weights > 0)
 
 
-def _spread_out(weights: Array, columns: Array, width: int) -> sparse.csr_array:
+def spread_out(weights: Array, columns: Array, width: int) -> sparse.csr_array:
     """A matrix that has each row's positive weights in that row's ``columns``."""
     used = weights > 0
     places = np.nonzero(used)[0], columns.reshape(weights.shape)[used]

@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from sktransform import CPMRegressor, interval_censored, metrics, probabilistic_index
 from sktransform._distribution import given, windows
+from sktransform._distribution.mixture import Mixture
 
 pytestmark = pytest.mark.filterwarnings("ignore:Row .* lies far outside")
 N = 5000
@@ -116,3 +117,12 @@ def test_many_pairs_of_new_groups_are_as_each_alone():
     many, few = (probabilistic_index(model, X[:1], X[:n]) for n in (400, 3))
     assert_allclose(many.estimate[:3], few.estimate, atol=1e-9)
     assert_allclose(many.se[1:3], few.se[1:3], rtol=1e-3)
+
+
+@pytest.mark.parametrize("roles", [{}, {"varying": 1}], ids=str)
+def test_two_shifts_stand_for_the_gradients_of_all(Model, roles):
+    law = predicted(Model(random=2, **roles), slice(4), Y[:200])._law
+    index, y = np.array([3, 0, 0, 1]), np.array([0.5, 1.0, 2.0, -np.inf])
+    found, expected = law.cdf_gradient(index, y), Mixture.cdf_gradient(law, index, y)
+    assert_allclose(found.by_coef, expected.by_coef, rtol=1e-10, atol=1e-15)
+    assert_allclose(found.by_theta.toarray(), expected.by_theta.toarray(), rtol=1e-10, atol=1e-15)

@@ -10,9 +10,9 @@ from ..._data.factors import MISSING, Factor, UnseenLevelWarning, level_text
 from ..._data.frames import Column
 from ..._data.text import folded
 from ..._distribution.distribution import Distribution
-from ..._distribution.mixture import Mixture
 from ..._distribution.model import Model
 from ..._distribution.plain import Plain
+from ..._distribution.shifted import Shifted
 from ..._fitting.grouped import GroupedFit
 from ..._inference.estimate import critical_value, wald
 from ..._inference.table import Table
@@ -63,7 +63,7 @@ class Grouped(PlainData):
         """Of the rows of the matrix X, each integrated over its group's effect."""
         codes = np.full(len(X), MISSING) if groups is None else self._codes(groups)
         mixed = self.effects.mixed(rows, X, codes, model.baselines[0].link.panel)
-        return Distribution._of(Mixture(Plain(model, mixed.rows), mixed.members, mixed.weights))
+        return Distribution._of(Shifted(Plain(model, mixed.rows), mixed.members, mixed.weights))
 
     def table(self) -> Table:
         root, (mean, covariance) = self.effects.user_root, self.effects.moments
