@@ -29,7 +29,7 @@ from .every_call import calls_on_rows, calls_on_the_fit
 from .every_case import LINKS, cases
 from .timing import Targets, duration, seconds
 
-SIZES = ["10000x2", "100000x2", "1000x200", "10000x200"]
+PARTS = ["10000x2", "100000x2", "1000x200", "10000x200", "latency"]
 #: A call may take this many times its baseline, and is timed again from the second figure on.
 TARGET, DOUBTFUL = 3, 2.5
 #: Fewer seconds than these are too uncertain for a baseline of growth, and to compare with logit.
@@ -174,7 +174,7 @@ def read_options():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("sizes", nargs="*", default=SIZES, help=f"by default {' '.join(SIZES)}")
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"by default {' '.join(PARTS)}")
     parser.add_argument(
         "--cases", default="", help='a pattern for titles like "CPMRegressor, text"'
     )
@@ -190,7 +190,7 @@ def main():
     clock = Clock(time.process_time if options.cpu else time.perf_counter, options.limit)
     for arguments in chosen_cases(100, 2, "plain|formula|polars").values():
         Case(clock, "to fill imports and caches", *arguments).run()
-    sizes = [tuple(map(int, size.split("x"))) for size in options.sizes]
+    sizes = [tuple(map(int, part.split("x"))) for part in options.parts if part != "latency"]
     slowest, against = measure(sizes, options.cases, clock)
 
     print("\n| the slowest of each size | time |\n| --- | --- |")
@@ -202,7 +202,7 @@ def main():
                 targets.row(work, duration(elapsed), baseline, ratio, "≤", TARGET, "× the time")
     failed = "; ".join(clock.failures)
     targets.row("calls out of time or memory", failed, "", len(clock.failures), "≤", 0, "")
-    if not options.cases:
+    if "latency" in options.parts:
         latency(targets)
     targets.finish()
 
