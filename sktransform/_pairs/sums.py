@@ -46,15 +46,20 @@ class Pairs:
         eta = self.X @ coef
         if self.link.by_ranks and np.ptp(eta) < MAX_RANGE:
             return self._objective_by_ranks(eta)
-        value, gradient, information = 0.0, np.zeros(len(coef)), np.zeros((len(coef),) * 2)
+        value, gradient, pulls = 0.0, np.zeros(len(coef)), np.zeros(self.X.shape)
         for piece, (f, score, curvature) in self._terms(eta):
             X, w = self.X[piece.rows], self.weights[piece.rows, None]
             if piece.tied:  # this constant takes out the pairs of a row with itself
                 f = f - self.link.at_zero
             value += np.vdot(w, piece.above(f, w))
             gradient += (w * (piece.below(score, w) - piece.above(score, w)))[:, 0] @ X
-            information += _outer_sum(piece, curvature, X, w)
-        return Objective(value, gradient, information)
+            pulls[piece.rows] += _pulls(piece, curvature, X, w)
+        return Objective(value, gradient, self._outer_sum(pulls))
+
+    def _outer_sum(self, pulls: Array) -> Array:
+        """Σ w_i w_j kernel(i, j) (x_j − x_i)(x_j − x_i)ᵀ, from all pieces' ``_pulls``."""
+        half = self.X.T @ pulls
+        return half + half.T
 
     def _objective_by_ranks(self, eta: Array) -> Objective:
         """Every pair counts as a tie, which needs no order, and an ordered one gains d / 2."""
@@ -75,14 +80,14 @@ class Pairs:
 
         In the second sum each row has its ``squared_weights`` in place of w.
         """
-        by_row, squares = np.zeros(self.X.shape), np.zeros((len(coef),) * 2)
+        by_row, pulls = np.zeros(self.X.shape), np.zeros(self.X.shape)
         for piece, (_, score, _) in self._terms(self.X @ coef):
             X, w = self.X[piece.rows], self.weights[piece.rows, None]
             V = np.hstack([w, w * X])
             net = piece.above(score, V) - piece.below(score, V)
             by_row[piece.rows] += net[:, 1:] - net[:, :1] * X
-            squares += _outer_sum(piece, score * score, X, squared_weights[piece.rows, None])
-        return by_row, squares
+            pulls[piece.rows] += _pulls(piece, score * score, X, squared_weights[piece.rows, None])
+        return by_row, self._outer_sum(pulls)
 
     def by_own_predictor(self, coef: Array) -> tuple[Array, Array, Array]:
         """By each row's own η: its score, its information, and that with the row's Σ_j w_j U_ij."""
@@ -95,9 +100,7 @@ class Pairs:
         return score, sums[:, 0], sums[:, :1] * self.X - sums[:, 1:]
 
 
-def _outer_sum(piece: Piece, kernel: Array, X: Array, w: Array) -> Array:
-    """Σ w_i w_j kernel(i, j) (x_j − x_i)(x_j − x_i)ᵀ."""
-    V = np.hstack([w, w * X])
-    above = piece.above(kernel, V)
-    half = V[:, 1:].T @ ((above[:, :1] + piece.below(kernel, w)) / 2 * X - above[:, 1:])
-    return half + half.T
+def _pulls(piece: Piece, kernel: Array, X: Array, w: Array) -> Array:
+    """For each row, what its x is multiplied by in half of ``_outer_sum``."""
+    above = piece.above(kernel, np.hstack([w, w * X]))
+    return w * ((above[:, :1] + piece.below(kernel, w)) / 2 * X - above[:, 1:])
