@@ -17,7 +17,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import block_diag, orth, pinvh
+from scipy.linalg import block_diag, orth
 
 from .._data.groups import members
 from .._data.sample import Sample
@@ -85,7 +85,8 @@ class ClusterShares(PlainData):
             meat = bread if sample.counted else weighted_product(X, variance, X)
             values, vectors = np.linalg.eigh(meat)
             roots = np.sqrt(np.maximum(values, 1e-12 * variance.sum()))
-            to_white.append(pinvh(bread + penalty) @ vectors * roots)
+            inverse = np.linalg.pinv(bread + penalty, hermitian=True, rtol=None)
+            to_white.append(inverse @ vectors * roots)
             white = X @ (vectors / roots)
             own, owner = _large_parts(white, variance / copies[clusters], clusters)
             parts.append(own * copies[owner, None] ** 0.25)  # so that d_g² counts for each copy

@@ -18,7 +18,6 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import pinvh
 
 from .._numerics.arrays import Array, chunks, weighted_product
 
@@ -75,7 +74,9 @@ def _within_clusters(
     """v → K_g v_g for every cluster. Centring X in each stratum parts it from the constants."""
     totals = np.bincount(stratum, information)[stratum]
     X = X - (group_sums(information / totals, stratum) @ X)[stratum]
-    inverse = pinvh(weighted_product(X, information, X) + penalty)
+    inverse = np.linalg.pinv(
+        weighted_product(X, information, X) + penalty, hermitian=True, rtol=None
+    )
     cell = np.unique(clusters * (int(stratum.max()) + 1) + stratum, return_inverse=True)[1]
 
     def hat(v: Array) -> Array:
