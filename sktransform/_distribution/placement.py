@@ -73,7 +73,9 @@ def over_rows(
     if len(at.points) <= 1 and pick is None:
         return f(at)
     if pick is not None or not at.only_shifts or len(at.points) <= FEW_ROWS:
-        return over_points(lambda points: f(at.moved_to(points)), at.points, cost, pick)
+        # Shifts that lie wider apart than nodes would are not worth a try.
+        wide = at.only_shifts and len(at.shift) * link.panel < ORDER * np.ptp(at.shift)
+        return over_points(lambda points: f(at.moved_to(points)), at.points, cost, pick, not wide)
     panels = Panels.over(at.shift, link.panel)  # the link tells how smooth f is in the shift
     parts = chunks(len(panels.nodes), cost)
     return panels.matrix() @ np.concatenate([f(Placement(panels.nodes[k, None])) for k in parts])

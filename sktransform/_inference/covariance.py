@@ -27,6 +27,8 @@ from .tridiagonal import (
 EXACT_THRESHOLDS = 1024
 #: A probability given survival depends on two thresholds, and its hazard on three.
 FEW_THRESHOLDS = 3
+#: A pass costs as much for each threshold as this many entries of a projection.
+PASS_COST = 100
 #: New directions are sought in this many gradients at a time. They mostly serve the others too.
 SAMPLED_GRADIENTS = 32
 
@@ -120,13 +122,12 @@ class Covariance(PlainData):
 
         def covariances(f: Array) -> Array:
             nonlocal span, variance
-            if span.size > 100 * basis.shape[0]:  # a pass costs less than the projection
+            if span.size > PASS_COST * basis.shape[0]:
                 return self.covariances(basis @ f)
             scaled = f * sizes
             inside = span.T @ scaled
             rest = (scaled - span @ inside) / (np.linalg.norm(scaled, axis=0) + noise / tol)
-            if (new := _directions(rest, tol)).size:
-                new = np.linalg.qr(new - span @ (span.T @ new))[0]
+            if (new := _directions(span, rest, tol)).size:
                 parts = (new[:, part] / sizes for part in chunks(new.shape[1], basis.shape[0]))
                 image = np.hstack([basis.T @ self._times(basis @ g) / sizes for g in parts])
                 across = span.T @ image
@@ -208,15 +209,16 @@ class Covariance(PlainData):
         return np.sqrt(np.maximum(variance + np.einsum("ij,ij->i", spread, spread), 0.0))
 
 
-def _directions(rest: Array, tol: float) -> Array:
-    """Columns whose span leaves less than ``tol`` of each column of ``rest``."""
-    found = [np.empty((len(rest), 0))]
+def _directions(span: Array, rest: Array, tol: float) -> Array:
+    """Orthonormal columns beside those of ``span``, which leave less than ``tol`` of ``rest``."""
+    known = span.shape[1]
     while (rest := rest[:, np.linalg.norm(rest, axis=0) > tol]).size:
         sample = rest[:, :: -(-rest.shape[1] // SAMPLED_GRADIENTS)]
         vectors, values, _ = np.linalg.svd(sample, full_matrices=False)
-        found.append(new := vectors[:, values > tol / 10])
-        rest = rest - new @ (new.T @ rest)
-    return np.hstack(found)
+        new = vectors[:, values > tol / 10]
+        new = np.linalg.qr(new - span @ (span.T @ new))[0]  # small values magnify the rounding
+        span, rest = np.hstack([span, new]), rest - new @ (new.T @ rest)
+    return span[:, known:]
 
 
 def square_factor(scores: Array) -> Array:

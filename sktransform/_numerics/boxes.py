@@ -21,7 +21,11 @@ _TO_COEFFICIENTS = np.linalg.inv(chebvander(_NODES, ORDER - 1))
 
 
 def over_points(
-    f: Callable[[Array], Array], points: Array, cost: int, pick: Array | None = None
+    f: Callable[[Array], Array],
+    points: Array,
+    cost: int,
+    pick: Array | None = None,
+    interpolate: bool = True,
 ) -> Array:
     """``f(points)``, which has a row for each point, or of each row the entry that ``pick`` names.
 
@@ -30,7 +34,11 @@ def over_points(
     Picked entries may differ widely in size, so each is held to its own.
     """
     result = None
-    for rows, terms, table in _pieces(f, points, np.arange(len(points)), cost, pick):
+    every = np.arange(len(points))
+    pieces = (
+        _pieces(f, points, every, cost, pick) if interpolate else _direct(f, points, every, cost)
+    )
+    for rows, terms, table in pieces:
         if pick is None:
             part = table if terms is None else terms.T @ table
         elif terms is None:
@@ -52,10 +60,11 @@ def sums_over_points(
 ) -> Array:
     """``weights @ over_points(...)``, which sums the terms of a series before it evaluates it."""
     total, every = None, np.arange(len(points))
-    if interpolate:
-        pieces = _pieces(f, points, every, cost, None)
-    else:
-        pieces = ((every[k], None, f(points[k])) for k in chunks(len(points), cost, SUMMED_AT_ONCE))
+    pieces = (
+        _pieces(f, points, every, cost, None)
+        if interpolate
+        else _direct(f, points, every, cost, SUMMED_AT_ONCE)
+    )
     for rows, terms, table in pieces:
         own = weights[:, rows].tocsr()
         used = np.flatnonzero(np.diff(own.indptr))
@@ -63,6 +72,13 @@ def sums_over_points(
         total[used] += (own[used].toarray() if terms is None else own[used] @ terms.T) @ table
     assert total is not None
     return total
+
+
+def _direct(
+    f: Callable[[Array], Array], points: Array, rows: Array, *sizes: int
+) -> Iterator[tuple[Array, Array | None, Array]]:
+    """``_pieces`` without interpolation, in ``chunks`` of these sizes."""
+    return ((rows[part], None, f(points[rows[part]])) for part in chunks(len(rows), *sizes))
 
 
 def _pieces(
@@ -76,7 +92,7 @@ def _pieces(
     low, width = own.min(axis=0), np.ptp(own, axis=0)
     axes = np.flatnonzero(width)
     if len(axes) > 2 or len(rows) <= POINTS_PER_NODE * ORDER ** len(axes):
-        yield from ((rows[part], None, f(own[part])) for part in chunks(len(rows), cost))
+        yield from _direct(f, points, rows, cost)
         return
 
     nodes = np.tile(low, (ORDER ** len(axes), 1))

@@ -126,3 +126,13 @@ def test_two_shifts_stand_for_the_gradients_of_all(Model, roles):
     found, expected = law.cdf_gradient(index, y), Mixture.cdf_gradient(law, index, y)
     assert_allclose(found.by_coef, expected.by_coef, rtol=1e-10, atol=1e-15)
     assert_allclose(found.by_theta.toarray(), expected.by_theta.toarray(), rtol=1e-10, atol=1e-15)
+
+
+def test_gradients_that_fill_their_space_keep_their_variances():
+    covariance = CPMRegressor().fit(X[:2000, :2], Y[:2000])._model.covariance
+    k, nodes = np.arange(1999), np.linspace(0, 1, 300)
+    basis = sparse.csr_array((np.ones(len(k)), (k, k * len(nodes) // len(k))))
+    covariances = covariance.covariances_in(basis, 1e-9)
+    for centers in np.linspace(0, 1, 1600).reshape(8, -1) ** 3:
+        f = 1 / (1 + (100 * (nodes[:, None] - centers)) ** 2)
+        assert_allclose(covariances(f)[:, 0], covariance.covariances(basis @ f)[:, 0], rtol=1e-7)
