@@ -47,6 +47,9 @@ class SmoothFunction(Transformation):
     def with_theta(self, theta: Array) -> "SmoothFunction":
         return replace(self, theta=theta + LEAST_RISE * ~theta[1:].any(axis=0))
 
+    def compact(self) -> "SmoothFunction":
+        return replace(self, misfit=None)
+
     def fitted(self, thetas: Array, rows_beyond: Array) -> "SmoothFunction":
         """The average of the training rows' θ, of shape (size, rows), with slopes for both tails.
 

@@ -171,6 +171,10 @@ class Transformation(PlainData, ABC):
         """h at the edges of bins, smoothed if its own rows are too few for them; or else None."""
         return None
 
+    def compact(self) -> "Transformation":
+        """Without what only confidence limits need."""
+        return self
+
     def without_events(self) -> "Transformation":
         """Without what only ``joined`` needs."""
         return self

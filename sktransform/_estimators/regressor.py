@@ -196,7 +196,8 @@ class TransformationRegressor(DistributionRegressor, LinearModel):
         return self._stored_report
 
     def _compact(self) -> Self:
-        self._model = replace(self._model, covariance=None)
+        baselines = [replace(own, h=own.h.compact()) for own in self._model.baselines]
+        self._model = replace(self._model, baselines=baselines, covariance=None)
         self._predictor, self._stored_report = self._predictor.compact(), None
         return LinearModel._compact(self)
 
