@@ -63,9 +63,11 @@ class Side:
         """Of shape (size of θ, nodes): Σ dy · φ(h) · ∇h over the terms is basis @ φ(nodes)."""
         return self._gradient.T @ (sparse.diags_array(self.dy) @ self.panels.matrix())
 
-    def z(self, at: Placement) -> Array:
-        """z of each row at each node."""
-        return at.z(self.nodes if at.theta is None else at.theta @ self._node_gradient.T)
+    def z(self, at: Placement, nodes: slice = slice(None)) -> Array:
+        """z of each row at these nodes."""
+        return at.z(
+            self.nodes[nodes] if at.theta is None else at.theta @ self._node_gradient[nodes].T
+        )
 
     def near(self, at: Placement) -> slice:
         """The nodes that count for these rows. Before them the tail is 1, and after them 0."""
@@ -77,7 +79,7 @@ class Side:
 
     def tails(self, at: Placement, near: slice) -> Array:
         """Of each row at the nodes that are ``near``."""
-        return self.tail(at.z(self.nodes[near]) if at.theta is None else self.z(at))
+        return self.tail(self.z(at, near))
 
     def sums(self, at: Placement, power: int) -> Array:
         """Σ weights · tail^power for each row."""
@@ -124,9 +126,11 @@ class Side:
 
     def _whole_panels(self, at: Placement, count: Array) -> Array:
         """For each row, the sum over its first ``count`` nodes."""
+        used = slice(most := int(count.max()))
 
         def running(at: Placement) -> Array:
-            terms = self.tail(self.z(at)) * self.weights[:, 0]
-            return np.pad(np.cumsum(terms, axis=1), ((0, 0), (1, 0)))
+            sums = np.zeros((len(at.shift), most + 1))
+            np.cumsum(self.tails(at, used) * self.weights[used, 0], axis=1, out=sums[:, 1:])
+            return sums
 
-        return over_rows(running, at, self.link, len(self.nodes), pick=count)
+        return over_rows(running, at, self.link, most, pick=count)
