@@ -21,7 +21,7 @@ from scipy.linalg import block_diag, orth
 
 from .._data.groups import members
 from .._data.sample import Sample
-from .._numerics.arrays import Array, chunks, weighted_product
+from .._numerics.arrays import Array, chunks, pseudo_inverse, weighted_product
 from .._numerics.plain import PlainData
 from .left_out import MAX_LEVERAGE, group_sums, positive_information
 from .reference import Directions, Reference, df_of, joint_moments
@@ -85,8 +85,7 @@ class ClusterShares(PlainData):
             meat = bread if sample.counted else weighted_product(X, variance, X)
             values, vectors = np.linalg.eigh(meat)
             roots = np.sqrt(np.maximum(values, 1e-12 * variance.sum()))
-            inverse = np.linalg.pinv(bread + penalty, hermitian=True, rtol=None)
-            to_white.append(inverse @ vectors * roots)
+            to_white.append(pseudo_inverse(bread + penalty) @ vectors * roots)
             white = X @ (vectors / roots)
             own, owner = _large_parts(white, variance / copies[clusters], clusters)
             parts.append(own * copies[owner, None] ** 0.25)  # so that d_g² counts for each copy

@@ -19,7 +19,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from .._numerics.arrays import Array, chunks, weighted_product
+from .._numerics.arrays import Array, chunks, pseudo_inverse, weighted_product
 
 #: The relative error of the moves, which are themselves a correction.
 TOLERANCE = 1e-5
@@ -74,9 +74,7 @@ def _within_clusters(
     """v → K_g v_g for every cluster. Centring X in each stratum parts it from the constants."""
     totals = np.bincount(stratum, information)[stratum]
     X = X - (group_sums(information / totals, stratum) @ X)[stratum]
-    inverse = np.linalg.pinv(
-        weighted_product(X, information, X) + penalty, hermitian=True, rtol=None
-    )
+    inverse = pseudo_inverse(weighted_product(X, information, X) + penalty)
     cell = np.unique(clusters * (int(stratum.max()) + 1) + stratum, return_inverse=True)[1]
 
     def hat(v: Array) -> Array:

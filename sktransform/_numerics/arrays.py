@@ -45,3 +45,8 @@ def weighted_product(left: Array, weights: Array, right: Array) -> Array:
         else:
             total += (left[rows].T * weights[rows]) @ right[rows]
     return total
+
+
+def pseudo_inverse(symmetric: Array) -> Array:
+    """As SciPy's ``pinvh``, whose way to the eigenvalues is far slower for a large matrix."""
+    return np.linalg.pinv(symmetric, len(symmetric) * np.finfo(float).eps, hermitian=True)
