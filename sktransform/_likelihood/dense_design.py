@@ -178,6 +178,8 @@ def _of_bounds(J: Array, curvature: Array) -> Array:
     A narrow one has curvatures near ±1 / width, which must cancel within the row and not in the
     sum over rows. There rounding would leave the total indefinite.
     """
-    (lower, upper), both = J[:2], curvature[0] + curvature[1]
-    change = ((upper - lower) * curvature[1]) @ (upper + lower).T
-    return (lower * both) @ lower.T + (change + change.T) / 2
+    (lower, upper), (below, above) = J[:2], curvature[:2]
+    opposed = np.clip(-below, np.minimum(above, 0.0), np.maximum(above, 0.0))
+    change = ((upper - lower) * opposed) @ (upper + lower).T
+    rest = (lower * (below + opposed)) @ lower.T + (upper * (above - opposed)) @ upper.T
+    return rest + (change + change.T) / 2
