@@ -32,13 +32,19 @@ class Baseline(PlainData):
     origin: float = 0.0
     multiplier: float = 1.0
 
+    @property
+    def n_varying(self) -> int:
+        """The columns with which h varies."""
+        if self.mixing is None or self.parameters is None:
+            return 0
+        return (len(self.parameters) - 1) // (2 * len(self.mixing.center))
+
     @cached_property
     def tail_shapes(self) -> list[TailShape | None]:
         """The lower and the upper. A varying h is taken at the middle of its columns' ranges."""
         h = self.h
-        if self.mixing is not None and self.parameters is not None:
-            count = (len(self.parameters) - 1) // (2 * len(self.mixing.center))
-            h = h.with_theta(self.theta(np.full((1, count), 0.5))[:, 0])
+        if self.n_varying:
+            h = h.with_theta(self.theta(np.full((1, self.n_varying), 0.5))[:, 0])
         return [TailShape.of(h, self.link, side) for side in (-1, 1)]
 
     def theta(self, v: Array) -> Array:

@@ -15,11 +15,11 @@ from scipy import sparse
 from .._inference.gradient import Gradient
 from .._links import Link
 from .._numerics.arrays import Array
+from .aggregate import Aggregate
 from .batch import Batch
 from .cuts import Cuts
 from .index import Compared, fine_heights, index_of_cdfs
 from .placement import Placement, over_rows, sums_over_rows
-from .pool import Pool
 from .population import Population
 from .quantities import Error, Group
 from .windows import neighbourhoods
@@ -36,14 +36,14 @@ CutsOf = Callable[[Batch, Array], Cuts]
 
 def average_index(first: Group, second: Group, latent: bool) -> tuple[Array, Array]:
     """The index and its standard error."""
-    pools = [_population(first).pools, _population(second).pools]
+    aggregates = [_population(first).aggregates, _population(second).aggregates]
     batches, cuts_of = (
-        [pool.batch for own in pools for pool in own],
+        [aggregate.batch for own in aggregates for aggregate in own],
         _on_latent if latent else _on_y,
     )
     own = [fine_heights(b) if latent else b.baseline.h.cuts(fine_heights(b), 0) for b in batches]
     every = np.unique(np.concatenate(own))
-    points, cdfs = _thinned(every[np.isfinite(every)], pools, cuts_of)
+    points, cdfs = _thinned(every[np.isfinite(every)], aggregates, cuts_of)
     value, by_first, by_second = index_of_cdfs(*cdfs)
     error = _error(first, points, by_first, cuts_of)
     error = error.less(_error(second, points, -by_second, cuts_of))
@@ -77,8 +77,8 @@ class _Near(NamedTuple):
         return sums_over_rows(f, batch.placement, batch.link, len(self.cuts.heights), weights)[0]
 
 
-def _near(pool: Pool, points: Array, cuts_of: CutsOf) -> Iterator[_Near]:
-    batch, weights, cuts = pool.batch, pool.weights, cuts_of(pool.batch, points)
+def _near(aggregate: Aggregate, points: Array, cuts_of: CutsOf) -> Iterator[_Near]:
+    batch, weights, cuts = aggregate.batch, aggregate.weights, cuts_of(aggregate.batch, points)
     link, unit, heights = batch.link, batch.least_scale, cuts.heights
     if batch.varying is not None or 0 in link.tail_rates:
         yield _Near(batch, weights, slice(0, len(heights)), cuts)
@@ -91,11 +91,11 @@ def _near(pool: Pool, points: Array, cuts_of: CutsOf) -> Iterator[_Near]:
         yield _Near(own, weights[rows], places, cuts.take(places))
 
 
-def _cdf(pools: list[Pool], points: Array, cuts_of: CutsOf) -> Array:
+def _cdf(aggregates: list[Aggregate], points: Array, cuts_of: CutsOf) -> Array:
     total = np.zeros(len(points))
-    for pool in pools:
-        for near in _near(pool, points, cuts_of):
-            total[near.places] += near.summed(partial(_cdfs, pool.batch.link, near.cuts))
+    for aggregate in aggregates:
+        for near in _near(aggregate, points, cuts_of):
+            total[near.places] += near.summed(partial(_cdfs, aggregate.batch.link, near.cuts))
             total[near.places.stop :] += near.weights.sum()
     return total
 
@@ -104,12 +104,14 @@ def _cdfs(link: Link, cuts: Cuts, at: Placement) -> Array:
     return link.cdf(cuts.z(at))
 
 
-def _thinned(points: Array, pools: list[list[Pool]], cuts_of: CutsOf) -> tuple[Array, Array]:
+def _thinned(
+    points: Array, aggregates: list[list[Aggregate]], cuts_of: CutsOf
+) -> tuple[Array, Array]:
     """The cuts that matter, found by halving the gaps between them, and both CDFs there."""
     cdfs, used = np.empty((2, len(points))), np.empty(0, np.intp)
     new = np.unique(np.linspace(0, len(points) - 1, FEW_CUTS).round().astype(np.intp))
     while len(new):
-        cdfs[:, new] = [_cdf(own, points[new], cuts_of) for own in pools]
+        cdfs[:, new] = [_cdf(own, points[new], cuts_of) for own in aggregates]
         used = np.union1d(used, new)
         coarse = (np.diff(cdfs[:, used]).prod(axis=0) > TIED) & (np.diff(used) > 1)
         new = (used[:-1] + used[1:])[coarse] // 2
@@ -119,14 +121,14 @@ def _thinned(points: Array, pools: list[list[Pool]], cuts_of: CutsOf) -> tuple[A
 def _error(group: Group, points: Array, slopes: Array, cuts_of: CutsOf) -> Error:
     """Of Σ slopes · F over the cuts, for the group's average F."""
     values, gradients = np.zeros(len(_population(group).components)), []
-    for pool in _population(group).pools:
+    for aggregate in _population(group).aggregates:
         by_theta, by_coef = np.zeros(1), np.zeros(1)
-        for near in _near(pool, points, cuts_of):
+        for near in _near(aggregate, points, cuts_of):
             own, of_theta, of_coef = _sum(near, slopes[near.places])
             values[near.batch.index] = own + slopes[near.places.stop :].sum()
             by_theta, by_coef = by_theta + of_theta, by_coef + of_coef
         gradient = Gradient(by_theta[None], by_coef[None])
-        gradients.append(group.rows.model.among_all(pool.batch.number, gradient))
+        gradients.append(group.rows.model.among_all(aggregate.batch.number, gradient))
     assert group.sampled is not None
     of_rows = group.rows.each(group.sampled.rows, lambda batch: values[batch.index])
     return Error(reduce(add, gradients), group.sampled.influence(of_rows))

@@ -39,10 +39,7 @@ class Cuts(NamedTuple):
         A row's h is not smooth in the average row's, since both have irregular gaps. ``width`` is
         what Chebyshev panels would have if it were.
         """
-        assert baseline.mixing is not None
-        assert baseline.parameters is not None
-        columns = (len(baseline.parameters) - 1) // (2 * len(baseline.mixing.center))
-        v = np.random.default_rng(0).uniform(-0.5, 1.5, (PROBES, columns)).clip(0, 1)
+        v = np.random.default_rng(0).uniform(-0.5, 1.5, (PROBES, baseline.n_varying)).clip(0, 1)
         rates = np.linspace(-1, 1, PROBES) * RISE_PER_PANEL / width
         runs = np.floor(self.heights.clip(-REMOTE, REMOTE) / width)
         return skeleton(self.gradient, baseline.theta(v) * rates, runs)

@@ -91,7 +91,7 @@ def _crps_of_one(law: "Law", index: Array, y: Array) -> Array:
     batches = list(law.batches(index))
     if any(np.logical_or(*batch.heavy_tails(0.5)).any() for batch in batches):
         return np.full(len(y), np.inf)
-    own = [side.edges for batch in batches for side in batch.quadrature().sides]
+    own = [flank.edges for batch in batches for flank in batch.quadrature().flanks]
     edges = np.unique(np.concatenate([*own, law.support(index), y]))
     edges = edges[np.isfinite(edges)]
     points, shares = piece_rule(law.model.discrete)

@@ -27,13 +27,13 @@ class MeanGradient:
     @cached_property
     def basis(self) -> Array | sparse.sparray:
         """Of shape (size of θ, nodes)."""
-        bases = [side.basis for side in self.rule.sides]
+        bases = [flank.basis for flank in self.rule.flanks]
         return sparse.hstack(bases) if sparse.issparse(bases[0]) else np.hstack(bases)
 
     def slopes(self, at: Placement) -> tuple[Array, Array]:
         """For each row, two columns by its shift and log scale, and one by h at each node."""
-        z = np.hstack([side.z(at) for side in self.rule.sides])
-        dy = np.concatenate([side.weights[:, 0] for side in self.rule.sides])
+        z = np.hstack([flank.z(at) for flank in self.rule.flanks])
+        dy = np.concatenate([flank.weights[:, 0] for flank in self.rule.flanks])
         density = self.batch.link.pdf(z)
         slope = density if at.scale is None else density / at.scale[:, None]
         return np.c_[slope @ dy, density * z @ dy], -slope

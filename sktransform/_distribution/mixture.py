@@ -12,10 +12,10 @@ from .._inference.gradient import Gradient
 from .._numerics.arrays import Array, chunks, log_weighted_sum
 from .._numerics.panels import ORDER
 from .batch import Batch, Ends
+from .flank import Flank
 from .law import Law, on_vectors
 from .placement import Placement, sums_over_rows
 from .quadrature import Quadrature
-from .side import Side
 from .windows import neighbourhoods
 
 #: The components that are evaluated at a time.
@@ -161,31 +161,31 @@ class Mixture(Law):
             for rows in (near[k] for k in chunks(len(near), 1, MIXTURES_AT_ONCE)):
                 weights = sparse.csc_array(self._matrix[index[rows]])
                 batches = list(self.components.batches(np.flatnonzero(np.diff(weights.indptr))))
-                spread[rows] = sum(_spread_on(side, batches, weights) for side in rule.sides)
+                spread[rows] = sum(_spread_on(flank, batches, weights) for flank in rule.flanks)
         return spread
 
-    def cdf_gradient(self, index: Array, y: Array, side: int = 0) -> Gradient:
+    def cdf_gradient(self, index: Array, y: Array, flank: int = 0) -> Gradient:
         return self._averaged_gradient(
-            lambda own, y: self.components.cdf_gradient(own, y, side), index, y
+            lambda own, y: self.components.cdf_gradient(own, y, flank), index, y
         )
 
-    def mean_gradient(self, weights: sparse.csr_array, upper: float, side: int = 0) -> Gradient:
-        return self.components.mean_gradient(weights @ self._matrix, upper, side)
+    def mean_gradient(self, weights: sparse.csr_array, upper: float, flank: int = 0) -> Gradient:
+        return self.components.mean_gradient(weights @ self._matrix, upper, flank)
 
     def area_gradient(
-        self, weights: sparse.csr_array, start: Array, upper: float, side: int = 0
+        self, weights: sparse.csr_array, start: Array, upper: float, flank: int = 0
     ) -> Gradient:
-        return self.components.area_gradient(weights @ self._matrix, start, upper, side)
+        return self.components.area_gradient(weights @ self._matrix, start, upper, flank)
 
 
-def _spread_on(side: Side, batches: list[Batch], weights: sparse.csc_array) -> Array:
-    """∫ Σ w F_k² − F² on one side of a rule, for each row of weights."""
-    reached = [side.near(batch.placement) for batch in batches]
+def _spread_on(flank: Flank, batches: list[Batch], weights: sparse.csc_array) -> Array:
+    """∫ Σ w F_k² − F² on one flank of a rule, for each row of weights."""
+    reached = [flank.near(batch.placement) for batch in batches]
     near = slice(min(own.start for own in reached), max(own.stop for own in reached))
-    dy = side.weights[near, 0]
+    dy = flank.weights[near, 0]
 
     def of_rows(at: Placement) -> Array:
-        return np.c_[(tails := side.tails(at, near)) ** 2 @ dy, tails]
+        return np.c_[(tails := flank.tails(at, near)) ** 2 @ dy, tails]
 
     parts = ((b.placement, b.link, len(dy), weights[:, b.index]) for b in batches)
     found = np.sum([sums_over_rows(of_rows, *part) for part in parts], axis=0)

@@ -83,14 +83,14 @@ class Model(PlainData):
         return self._covariances[baselines]
 
     @cached_property
-    def _starts(self) -> Array:
+    def theta_starts(self) -> Array:
         """Where each baseline's θ starts among those of all, and last their number."""
         thetas = (b.parameters if b.mixing else b.h.coefficients for b in self.baselines)
         return np.cumsum([0, *(np.asarray(theta).size for theta in thetas)])
 
     def among_all(self, number: int, gradient: Gradient, start: int = 0) -> Gradient:
         """A gradient by one baseline's θ from ``start`` on, as a sparse one by those of all."""
-        before, size = int(self._starts[number] + start), int(self._starts[-1])
+        before, size = int(self.theta_starts[number] + start), int(self.theta_starts[-1])
         own, basis = by_rows(gradient.by_theta), gradient.basis
         if basis is None:
             entries = own.data, own.indices + before, own.indptr
@@ -108,10 +108,10 @@ class Model(PlainData):
         if (numbers := self._on_record(gradient)) is not None:
             return self._errors_by_baseline(gradient, numbers)
         covariance, (by_theta, basis) = self.checked_covariance(), gradient.factors()
-        used = np.flatnonzero(np.diff(basis.indptr[self._starts]))
+        used = np.flatnonzero(np.diff(basis.indptr[self.theta_starts]))
         if 0 < len(used) <= 2 < len(self.baselines):
             covariance = self.covariance_of(*used.tolist())
-            basis = basis[np.concatenate([np.arange(*self._starts[k : k + 2]) for k in used])]
+            basis = basis[np.concatenate([np.arange(*self.theta_starts[k : k + 2]) for k in used])]
         size, width = basis.shape
         if len(gradient) <= width:
             parts = chunks(len(gradient), size, SOLVED_AT_ONCE)
@@ -126,7 +126,9 @@ class Model(PlainData):
         if gradient.basis is not None:
             return None
         by_theta, numbers = sparse.coo_array(gradient.by_theta), np.zeros(len(gradient), np.intp)
-        numbers[by_theta.row] = own = np.searchsorted(self._starts, by_theta.col, side="right") - 1
+        numbers[by_theta.row] = own = (
+            np.searchsorted(self.theta_starts, by_theta.col, side="right") - 1
+        )
         most = np.bincount(by_theta.row).max(initial=0)
         covariances = (self.covariance_of(number) for number in np.unique(numbers).tolist())
         few = all(most <= covariance.thresholds_on_record for covariance in covariances)
@@ -137,7 +139,7 @@ class Model(PlainData):
         for rows in members(numbers):
             number, part = int(numbers[rows[0]]), gradient[rows]
             own = Gradient(
-                part.by_theta[:, slice(*self._starts[number : number + 2])], part.by_coef
+                part.by_theta[:, slice(*self.theta_starts[number : number + 2])], part.by_coef
             )
             errors[rows] = self.covariance_of(number).standard_errors(own)
         return errors

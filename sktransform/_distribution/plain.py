@@ -13,6 +13,7 @@ from .._numerics.floats import TINY
 from .._numerics.threads import blas_threads_for
 from .._predictors.rows import Rows
 from . import limits, moments, quantiles
+from .aggregate import Aggregate
 from .area_gradient import area_gradient
 from .areas import Curves
 from .batch import Batch, Ends, batches
@@ -20,7 +21,6 @@ from .cuts import Cuts
 from .law import Law, on_vectors
 from .mean_gradient import MeanGradient
 from .model import Model
-from .pool import Pool
 from .population import Population
 from .windows import Window, in_windows, windows
 
@@ -78,8 +78,8 @@ class Plain(Law):
 
     def average(self, index: Array, weights: Array) -> Law:
         parts = batches(self.model, self.rows, index, len(index))
-        pools = [Pool(batch, weights[places]) for batch, places in parts]
-        return Population(self, index[None], weights[None], pools)
+        aggregates = [Aggregate(batch, weights[places]) for batch, places in parts]
+        return Population(self, index[None], weights[None], aggregates)
 
     def log_mass(self, index: Array, ends: Ends, *arguments: Array) -> Array:
         return self._broadcast(index, lambda b, *own: b.log_mass(*ends(b, *own)), *arguments)

@@ -1,6 +1,6 @@
 """Integrals over y of a tail probability, from which all moments follow.
 
-For any anchor c, E g(Y) = g(c) + ∫_c^∞ g′(y) P(Y > y) dy − ∫_−∞^c g′(y) P(Y ≤ y) dy. Each side
+For any anchor c, E g(Y) = g(c) + ∫_c^∞ g′(y) P(Y > y) dy − ∫_−∞^c g′(y) P(Y ≤ y) dy. Each flank
 is a sum Σ dy · tail(z) over terms. Chebyshev panels in h cut that sum to a few hundred nodes
 however many levels there are, and panels in the shift do the same for the rows.
 """
@@ -12,27 +12,27 @@ import numpy as np
 
 from .._bases.baseline import Baseline
 from .._numerics.arrays import Array
+from .flank import NEAR_NODES, Flank, is_local
 from .grid import VARYING_STEP, grid
 from .placement import Placement, over_rows
-from .side import NEAR_NODES, Side, is_local
 
 #: The relative error that joining pieces may add to an integral, and how often they are halved.
 JOINED_ERROR, ROUNDS = 1e-11, 6
 
 
-def _coarsened(sides: tuple[Side, Side], probes: Placement) -> tuple[Side, Side]:
+def _coarsened(flanks: tuple[Flank, Flank], probes: Placement) -> tuple[Flank, Flank]:
     """Join neighbouring pieces wherever that changes no integral of any probe."""
 
-    def by_piece(side: Side) -> Array:
-        tail, (dy, moment) = side.tail(side.z(probes)), side.weights.T
+    def by_piece(flank: Flank) -> Array:
+        tail, (dy, moment) = flank.tail(flank.z(probes)), flank.weights.T
         terms = np.vstack([tail * dy, tail * moment, tail * tail * dy])
-        return terms.reshape(len(terms), len(side.edges) - 1, side.per_piece).sum(axis=2)
+        return terms.reshape(len(terms), len(flank.edges) - 1, flank.per_piece).sum(axis=2)
 
-    def coarsened(side: Side, running: Array) -> Side:
-        def with_edges(kept: Array) -> Side:
-            return Side(side.baseline, side.edges[kept], side.sign, side.width)
+    def coarsened(flank: Flank, running: Array) -> Flank:
+        def with_edges(kept: Array) -> Flank:
+            return Flank(flank.baseline, flank.edges[kept], flank.sign, flank.width)
 
-        kept = np.arange(len(side.edges))
+        kept = np.arange(len(flank.edges))
         for turn in range(ROUNDS):
             dropped = kept[1 + turn % 2 : -1 : 2]
             trial = np.setdiff1d(kept, dropped)
@@ -41,9 +41,9 @@ def _coarsened(sides: tuple[Side, Side], probes: Placement) -> tuple[Side, Side]
             kept = np.union1d(trial, dropped[~harmless[np.searchsorted(trial, dropped) - 1]])
         return with_edges(kept)
 
-    below, above = (np.pad(by_piece(side).cumsum(axis=1), ((0, 0), (1, 0))) for side in sides)
+    below, above = (np.pad(by_piece(flank).cumsum(axis=1), ((0, 0), (1, 0))) for flank in flanks)
     allowed = JOINED_ERROR * (below[:, -1:] + above[:, -1:])
-    return coarsened(sides[0], below), coarsened(sides[1], above)
+    return coarsened(flanks[0], below), coarsened(flanks[1], above)
 
 
 class Quadrature:
@@ -68,10 +68,10 @@ class Quadrature:
         k = int(np.searchsorted(edges[:-1], np.clip(0, 2 * low - high, 2 * high - low)))
         self.link, self.anchor, self.limits = link, edges[k], edges[[0, -1]]
         baseline, width = replace(baseline, h=h), link.panel * least_scale
-        self.sides = Side(baseline, edges[k::-1], -1, width), Side(baseline, edges[k:], 1, width)
+        self.flanks = Flank(baseline, edges[k::-1], -1, width), Flank(baseline, edges[k:], 1, width)
         if probes is not None:
-            self.sides = _coarsened(self.sides, probes)
-        self.cost = sum(len(side.nodes) for side in self.sides)
+            self.flanks = _coarsened(self.flanks, probes)
+        self.cost = sum(len(flank.nodes) for flank in self.flanks)
 
     def cost_at(self, at: Placement) -> int:
         """The terms of a row's ``sums``."""
@@ -83,7 +83,7 @@ class Quadrature:
         """f of the ``sums`` below the anchor and of those above, as one number for each row."""
 
         def of_rows(at: Placement) -> Array:
-            return f(*(side.sums(at, power).T for side in self.sides))[:, None]
+            return f(*(flank.sums(at, power).T for flank in self.flanks))[:, None]
 
         return over_rows(of_rows, at, self.link, self.cost_at(at))[:, 0]
 
@@ -100,14 +100,14 @@ class Quadrature:
     def _survival_area(self, at: Placement, y: Array) -> Array:
         """∫ P(Y > t) dt from the anchor to y, which is negative if y lies below."""
         area, low = np.empty(len(y)), y < self.anchor
-        area[low] = y[low] - self.anchor + self.sides[0].area(at.take(low), y[low])
-        area[~low] = self.sides[1].area(at.take(~low), y[~low])
+        area[low] = y[low] - self.anchor + self.flanks[0].area(at.take(low), y[low])
+        area[~low] = self.flanks[1].area(at.take(~low), y[~low])
         return area
 
     def restricted_mean(self, at: Placement, upper: Array) -> Array:
         """E min(Y, upper), with a limit for each row."""
         cost = self.cost_at(at)
-        below = over_rows(lambda at: self.sides[0].sums(at, 1)[:, :1], at, self.link, cost)
+        below = over_rows(lambda at: self.flanks[0].sums(at, 1)[:, :1], at, self.link, cost)
         mean = self.anchor - below[:, 0] + self._survival_area(at, upper)
         return np.minimum(np.maximum(mean, self.limits[0]), upper)
 

@@ -44,7 +44,7 @@ def critical_values(law: "Law", index: Array, confidence_level: float) -> Array:
         return Gradient(sparse.csr_array(np.ones((len(by_coef), 1))), by_coef)
 
     found = law.each_gradient(index.ravel(), gradient)
-    by_level = sparse.csr_array(found.by_theta)[:, model._starts[:-1]]
+    by_level = sparse.csr_array(found.by_theta)[:, model.theta_starts[:-1]]
     critical = kind.reference(Directions(found.by_coef, by_level)).critical(confidence_level)
     return on_grid(critical, least).reshape(index.shape)
 

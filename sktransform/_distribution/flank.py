@@ -1,4 +1,4 @@
-"""One side of a ``Quadrature``: the sum Σ dy · tail(z) over its terms, taken at few nodes."""
+"""One flank of a ``Quadrature``: the sum Σ dy · tail(z) over its terms, taken at few nodes."""
 
 from functools import cached_property
 
@@ -24,7 +24,7 @@ def is_local(link: Link, at: Placement) -> bool:
     return at.only_shifts and len(at.shift) > 0 and 0 not in link.tail_rates
 
 
-class Side:
+class Flank:
     """The y axis above (``sign`` 1) or below (−1) the anchor, with ``edges`` running outward.
 
     ``width`` is that of the panels in h. If h varies by row, the nodes are some of the terms.

@@ -23,7 +23,7 @@ SMALL_SHARE = 1e-4
 
 
 @dataclass(frozen=True)
-class Pool:
+class Aggregate:
     batch: Batch
     weights: Array
 
@@ -32,7 +32,7 @@ class Pool:
         return float(self.weights.sum())
 
     def log_odds(self, heights: Array) -> Array:
-        """Of h(Y) ≤ height, for a row drawn from the pool."""
+        """Of h(Y) ≤ height, for a row drawn from the aggregate."""
         link = self.batch.link
 
         @np.errstate(divide="ignore", invalid="ignore")
