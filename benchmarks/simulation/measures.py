@@ -80,6 +80,11 @@ def mean(trial):
     return limits(at_both_rows("mean"), trial.population.mean, trial.dist.mean_ci())
 
 
+def mean_difference(trial):
+    result = contrast(trial.model, trial.rows[:1], trial.rows[1:], "mean")
+    return limits(["difference of means"], np.diff(trial.population.mean), result)
+
+
 def paper_mean(trial):
     """With the symmetric limits of the paper."""
     found = trial.dist.mean_ci()

@@ -157,7 +157,7 @@ def shift(results):
 
 def ratio(results):
     def cell(r):
-        met = 0.93 <= r.coverage <= 0.97 or r.method == "CPM"
+        met = 0.93 <= r.coverage <= 0.97
         return {r.method: mark(f"{1 - r.coverage:.1%}", met)}
 
     yield markdown(results, ["scenario", "n"], cell)
