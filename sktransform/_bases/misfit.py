@@ -31,7 +31,10 @@ class Misfit(NamedTuple):
         # A point at the border between two shares is not left to rounding.
         share = np.unique(np.floor(cdf * SHARES + 1e-6), return_inverse=True)[1]
         sizes = np.bincount(share)
-        return cls(np.bincount(share, positions) / sizes, np.bincount(share, gaps**2) / sizes)
+        centers, squares = (np.bincount(share, values) / sizes for values in (positions, gaps**2))
+        # From the outermost points on, the CPM knows nothing more, and h's own error takes over.
+        inner = (positions[0] < centers) & (centers < positions[-1])
+        return cls(np.r_[positions[0], centers[inner], positions[-1]], np.pad(squares[inner], 1))
 
     def at(self, position: Array) -> Array:
         """Its root mean square."""

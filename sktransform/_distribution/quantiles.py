@@ -69,9 +69,17 @@ def _smooth_crossing(batch: Batch, goal: Array, critical: float) -> Array:
     f_near = excess(rows, near[rows])
     rows, f_near = rows[side * f_near < 0], f_near[side * f_near < 0]
     result[rows] = side * np.inf  # unless the band crosses after all
-    for stretch in STRETCHES:
+
+    def outward(stretch: float | None) -> Array:
+        """Last comes the end of the data. A band opens beyond it, so a stretch can overshoot."""
         part = batch[rows]
-        far = part.h.locate(part.height(part.z(part.h.height_at(near[rows])) - stretch * f_near))
+        if stretch is None:
+            end = part.h.position(np.full(len(rows), part.h.span[int(side > 0)]))
+            return np.where(side * (end - near[rows]) > 0, end, near[rows])
+        return part.h.locate(part.height(part.z(part.h.height_at(near[rows])) - stretch * f_near))
+
+    for stretch in *STRETCHES, None:
+        far = outward(stretch)
         f_far = excess(rows, far)
         found = side * f_far >= 0
         bracket = near[rows[found]], far[found], f_near[found], f_far[found]

@@ -39,3 +39,14 @@ def test_a_plain_warp_keeps_the_delta_method(rng):
     model = fit(rng, np.exp, 300)
     band = model.predict_distribution(ROW).cdf_ci([1, 3])
     assert_allclose(band.se, contrast(model, FAR, ROW, "cdf", [1, 3]).se, rtol=1e-6)
+
+
+def test_a_limit_is_finite_if_the_band_crosses_at_the_end_of_the_sample(rng):
+    crossed = 0
+    for _ in range(40):
+        model = fit(rng, lambda z: z + 3 * np.tanh(2 * z), 20)
+        dist, last = model.predict_distribution(ROW), model._model.baselines[0].h.span[1]
+        if dist.cdf_ci(last).low > 0.5:
+            crossed += 1
+            assert dist.ppf_ci(0.5).high < np.inf
+    assert crossed > 30
