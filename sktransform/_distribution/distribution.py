@@ -482,10 +482,11 @@ class Distribution:
         def limit(critical: float, index: Array, q: Array) -> Array:
             return self._law.quantile_limit(index, q, interpolate, critical)
 
-        low, high = (
-            self._write(by_critical(limit, c, self._index, q)) for c in (-critical, critical)
-        )
-        return Estimate(self.ppf(q, interpolate), np.full(np.shape(low), np.nan)[()], low, high)
+        found = self._law.quantile(self._index, q, interpolate)
+        low, high = (by_critical(limit, c, self._index, q) for c in (-critical, critical))
+        # Under a very steep h, rounding can leave a limit on the wrong side.
+        low, high = self._write(np.minimum(low, found)), self._write(np.maximum(high, found))
+        return Estimate(self._write(found), np.full(np.shape(low), np.nan)[()], low, high)
 
     def _critical(self, confidence_level: float) -> Array:
         """The standard errors from each estimate to its limits. Raises if there can be none."""
