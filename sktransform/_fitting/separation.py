@@ -41,7 +41,8 @@ def evident_failure(X: Array, outcome: Outcome, predictor: LinearPredictor) -> F
     room = predictor.shift.rank + len(indices)
     # Copies of a row count once, as a weight would. Most data show enough rows at a glance.
     if len({row.tobytes() for row in dense(X[: 2 * room + 2])}) <= room:
-        n_rows = _count_distinct(X, np.hstack(indices).T, enough=room + 1)
+        stratum = np.repeat(np.arange(len(indices)), [index.shape[1] for index in indices])
+        n_rows = _count_distinct(X, np.c_[stratum, np.hstack(indices).T], enough=room + 1)
         if n_rows <= room:
             return Failure(
                 f"The likelihood has no maximum: with {X.shape[1]} columns for {n_rows} distinct "
@@ -66,11 +67,11 @@ def evident_failure(X: Array, outcome: Outcome, predictor: LinearPredictor) -> F
     )
 
 
-def _count_distinct(X: Array, ends: Array, enough: int) -> int:
-    """The rows that differ in X or in the ends of y, counted no further than needed."""
+def _count_distinct(X: Array, cells: Array, enough: int) -> int:
+    """The rows that differ in X, in their stratum or in y, counted no further than needed."""
     seen: set[bytes] = set()
     for rows in chunks(*X.shape):
-        seen.update(row.tobytes() for row in np.c_[dense(X[rows]), ends[rows]] + 0.0)  # −0 is 0
+        seen.update(row.tobytes() for row in np.c_[dense(X[rows]), cells[rows]] + 0.0)  # −0 is 0
         if len(seen) >= enough:
             break
     return len(seen)

@@ -36,6 +36,14 @@ def test_more_columns_than_rows(Model, link, rng):
     assert Model(link, alpha=0.1).fit(X, y).converged_
 
 
+def test_many_strata_of_two_by_two_tables_have_a_maximum(Model):
+    # Each stratum has the table 2, 1, 1, 2, whose odds ratio is 4.
+    X = np.c_[np.tile([0, 0, 0, 1, 1, 1], 5), np.arange(5).repeat(6)]
+    model = Model(strata=1).fit(X, np.tile([0, 0, 1, 0, 1, 1], 5))
+    assert model.converged_
+    assert_allclose(model.coef_[0], np.log(4))
+
+
 def test_a_rare_category_at_the_floor(Model, link, data):
     X, y = data
     rare = np.arange(len(y)) < 4
