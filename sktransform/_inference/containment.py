@@ -35,41 +35,67 @@ class _Columns(NamedTuple):
         return cls(shift, varying, scale, offset.sum(axis=1, keepdims=True))
 
 
+class _Runs(NamedTuple):
+    """The rows of two samples that have the same keys, lined up.
+
+    Rows with equal keys may have changed places, so each run of them is compared by its mean.
+    """
+
+    #: An order of each sample's rows.
+    small: Array
+    large: Array
+    #: Of each run: its first row in ``small``, its size, and the weights of its mean.
+    first: Array
+    sizes: Array
+    means: sparse.csr_array
+
+    @classmethod
+    def of(cls, keys: Array, others: Array) -> "_Runs":
+        """Both have the row last."""
+        small = large = np.arange(keys.shape[1])
+        if not np.array_equal(keys, others):
+            small, large = np.lexsort(keys), np.lexsort(others)
+        starts = np.r_[True, (keys[:, small[1:]] != keys[:, small[:-1]]).any(axis=0)]
+        run = np.cumsum(starts) - 1
+        sizes = np.bincount(run).astype(float)
+        means = sparse.csr_array((1 / sizes[run], (run, np.arange(len(run)))))
+        return cls(small, large, small[starts], sizes, means)
+
+
 def gained(small: Sample, large: Sample, basis: Array) -> Array:
     """The contrasts of ``large``'s coefficients that ``small`` holds at 0. Both have groups.
 
-    ``basis`` takes those coefficients to β. Rows that may have changed places are of one group.
+    ``basis`` takes those coefficients to β.
     """
 
-    def columns(sample: Sample, basis: Array) -> Array:
+    def keys(sample: Sample) -> Array:
         assert sample.grouping is not None
+        return np.vstack([sample.outcomes(), sample.grouping.codes])
+
+    def centered(sample: Sample, basis: Array) -> Array:
         X = sample.X @ basis
         for own in members(sample.stratum):
             X[own] -= X[own].mean(axis=0)
-        return X[np.lexsort([*sample.outcomes(), sample.grouping.codes])]
+        return X
 
-    reduced = columns(small, np.eye(small.X.shape[1])[:, small.roles.free])
+    runs = _Runs.of(keys(small), keys(large))
+    reduced = centered(small, np.eye(small.X.shape[1])[:, small.roles.free])[runs.small]
     reduced /= np.maximum(reduced.std(axis=0), np.finfo(float).tiny)
-    made_of = np.linalg.lstsq(columns(large, basis), reduced)[0]
+    full = centered(large, basis)[runs.large]
+    made_of, _, rank, _ = np.linalg.lstsq(runs.means @ full, runs.means @ reduced)
+    if rank < full.shape[1]:  # the runs are too few to tell, so their rows count as in order
+        made_of = np.linalg.lstsq(full, reduced)[0]
     return null_space(made_of.T, rcond=LEFT_OVER).T if made_of.size else np.eye(len(made_of))
 
 
 def lacking(small: Sample, large: Sample, names: Sequence[str]) -> str | None:
     """What ``small``, whose columns have these names, can be seen to have beyond ``large``.
 
-    Both have the same outcomes, in any order. Rows with equal outcomes may have changed places, so
-    each run of them is compared by its mean.
+    Both have the same outcomes, in any order.
     """
-    outcomes, others = small.outcomes(), large.outcomes()
-    rows = own_rows = np.arange(outcomes.shape[1])
-    if not np.array_equal(outcomes, others):
-        own_rows, rows = np.lexsort(outcomes), np.lexsort(others)
-    reduced, full = _Columns.of(small, own_rows), _Columns.of(large, rows)
-    starts = np.r_[True, (outcomes[:, own_rows[1:]] != outcomes[:, own_rows[:-1]]).any(axis=0)]
-    run = np.cumsum(starts) - 1
-    sizes = np.bincount(run).astype(float)
-    means = sparse.csr_array((1 / sizes[run], (run, np.arange(len(run)))))
-    strata = members(small.stratum[own_rows][starts])
+    runs = _Runs.of(small.outcomes(), large.outcomes())
+    reduced, full = _Columns.of(small, runs.small), _Columns.of(large, runs.large)
+    means, sizes, strata = runs.means, runs.sizes, members(small.stratum[runs.first])
 
     def outside(columns: Array, span: Array, unit: Array | None = None) -> Array:
         """Whether each column is more than a sum of those of ``span`` and a stratum's constant.

@@ -122,3 +122,14 @@ def test_a_strong_column_that_is_itself_tested_needs_no_correction(rng):
     y = 30 * x[:, 1] + rng.normal(size=100)
     statistic, df, p = likelihood_ratio_test(*(CPMRegressor().fit(x[:, :k], y) for k in (1, 2)))
     assert_allclose(p, stats.chi2.sf(statistic, df))
+
+
+def test_the_allowance_for_few_groups_does_not_depend_on_the_order_of_tied_rows():
+    table, y = X.assign(site=np.arange(200) % 8, urban=np.arange(200) % 8 < 3), Y > 0
+
+    def fit(formula, rows=slice(None)):
+        return CPMRegressor(formula=formula, random="site").fit(table.iloc[rows], y[rows])
+
+    reduced, rows = fit("b"), np.random.default_rng(0).permutation(200)
+    expected = likelihood_ratio_test(reduced, fit("b + urban"))
+    assert_allclose(likelihood_ratio_test(reduced, fit("b + urban", rows)), expected, rtol=1e-6)
