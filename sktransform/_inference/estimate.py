@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, expit, logit
 
 from .._numerics.arrays import Array
+from .._numerics.floats import ALLOWANCE
 from .reference import NORMAL, Reference
 
 
@@ -158,6 +159,8 @@ def probability_limits(
     p: Array, se: Array, confidence_level: float, reference: Reference = NORMAL
 ) -> Estimate:
     """Limits formed on the logit scale, so that they stay inside [0, 1], and a test against 1/2."""
+    # Equal rows have a standard error of 0, beside which any rounding would be significant.
+    p = np.where(np.abs(p - 0.5) < ALLOWANCE, 0.5, p)[()]
     slope = p * (1 - p)
     inner = wald_effect(
         logit(p), se / np.where(slope > 0, slope, np.inf), confidence_level, reference

@@ -299,3 +299,12 @@ def test_an_average_over_strata_alone_keeps_the_weights_of_the_fit(rng):
     control, treated = X * [0, 1], X * [0, 1] + [1, 0]
     gain = np.average(model.predict(treated) - model.predict(control), weights=weights)
     assert_allclose(contrast(model, control, treated, "mean", average=True).estimate, gain)
+
+
+@pytest.mark.parametrize("average", [False, True])
+@pytest.mark.parametrize(
+    "model", [CPMRegressor(), MLTRegressor(scale=1), ProbabilisticIndexModel()], ids=str
+)
+def test_rows_do_not_differ_from_themselves(model, average):
+    found = probabilistic_index(clone(model).fit(X, Y), X[:9], X[:9], average=average)
+    assert_allclose(found.pvalue, 1.0)
