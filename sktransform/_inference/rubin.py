@@ -48,8 +48,10 @@ def pooled_test(every: list[Parameters], chosen: Array) -> ChiSquareTest:
     r, t = (1 + 1 / m) * spread / (df * factor), df * (m - 1)
     with np.errstate(divide="ignore", over="ignore"):
         inverse = np.reciprocal(np.float64(r))
-        few, many = t * (1 + 1 / df) / 2 * (1 + inverse) ** 2, (1 + (1 - 2 / t) * inverse) ** 2
-        imputed_df = 4 + (t - 4) * many if t > 4 else few
+        if t > 4:
+            imputed_df = 4 + (t - 4) * (1 + (1 - 2 / t) * inverse) ** 2
+        else:
+            imputed_df = t * (1 + 1 / df) / 2 * (1 + inverse) ** 2
     # With nothing missing, what follows is the test of one fit.
     shrunk, rest = statistic / (1 + r), 1 / (1 / imputed_df + 1 / complete_df + 1 / MOST_DF)
     return ChiSquareTest(shrunk, df, float(fdtrc(df, rest, shrunk / (df * factor))))

@@ -70,8 +70,9 @@ def test_a_pooled_test_is_d1(m):
 
 
 @pytest.mark.parametrize("clusters", [None, np.arange(300) % 15])
-def test_equal_fits_have_their_own_tests(clusters):
-    fits = [CPMRegressor().fit(X, DATA.y, clusters=clusters) for _ in range(2)]
+@pytest.mark.parametrize("formula", [None, "x1 + x2"])
+def test_equal_fits_have_their_own_tests(clusters, formula):
+    fits = [CPMRegressor(formula=formula).fit(X, DATA.y, clusters=clusters) for _ in range(2)]
     assert_allclose(anova(fits).to_frame(), anova(fits[0]).to_frame(), rtol=1e-4)
 
 
