@@ -39,8 +39,8 @@ class TailShape(NamedTuple):
 
         Limits already cover a hidden tail, and that warp states the tail itself.
         """
-        outer, position = side > 0, h.locate(np.array([side * np.inf]))
-        last, end = h.span[outer], h.widened(position, h.value_at(position), side)[0]
+        outer = side > 0
+        last, end = h.span[outer], h.outermost(side)
         hidden, growth = len(h.spread.start) or np.isfinite(h.restriction[outer]), h.growth()[outer]
         if hidden or end == last or (growth and growth.power == np.inf):
             return None

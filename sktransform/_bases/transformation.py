@@ -163,6 +163,11 @@ class Transformation(PlainData, ABC):
         """y, or how low (−1) or high (1) a value at this position can be if it is hidden."""
         return y
 
+    def outermost(self, side: int) -> float:
+        """The least (−1) or the most (1) that y can be, in the data or beyond them."""
+        position = self.locate(np.array([side * np.inf]))
+        return float(self.widened(position, self.value_at(position), side)[0])
+
     def interpolated(self, position: Array, q: Array, cdf: Curve, band: Curve) -> Array:
         """The quantile between levels, where ``band`` first reaches q at this position."""
         return self.value_at(position)

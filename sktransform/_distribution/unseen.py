@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def with_unseen(
     law: "Law", critical: Array, index: Array, mean: Array, upper: float, columns: Array
 ) -> Array:
-    """The ``columns`` of ``Law.mean_limits``, with the limits moved out."""
+    """The ``columns`` of ``Law.mean_limits``, with the limits moved out as far as y can go."""
     se, low, high = columns.T
 
     def further(limit: Array, side: int) -> Array:
@@ -34,7 +34,9 @@ def with_unseen(
     down = further(low, -1)
     if down.any() and all(baseline.h.never_negative for baseline in law.baselines(index)):
         down = -low * np.expm1(-down / np.maximum(mean, 1e-300))  # the limit stays above 0
-    return np.c_[se, low - down, np.minimum(high + further(high, 1), upper)]
+    floor, ceiling = ([own.h.outermost(side) for own in law.model.baselines] for side in (-1, 1))
+    limits = np.c_[low - down, high + further(high, 1)].clip(min(floor), min(max(ceiling), upper))
+    return np.c_[se, np.minimum(limits[:, 0], mean), np.maximum(limits[:, 1], mean)]
 
 
 def moves_of_gap(

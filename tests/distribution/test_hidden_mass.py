@@ -167,9 +167,9 @@ def test_the_mean_of_a_y_that_is_never_negative_has_limits_on_the_log_scale(Mode
         assert (low > 0).all()
     # Between a floor and a ceiling, no value lies beyond the sample's.
     mean, se, low, high = Model().fit(X, y.clip(0.3, 3)).predict_distribution(X).mean_ci()
-    assert_allclose(np.log([mean / low, high / mean]), [critical * se / mean] * 2)
+    assert_allclose([low, high], (mean * np.exp([[-1], [1]] * (critical * se / mean))).clip(0.3, 3))
     mean, se, low, high = Model().fit(X, np.log(y).clip(-1, 1)).predict_distribution(X).mean_ci()
-    assert_allclose([mean - low, high - mean], [critical * se] * 2)
+    assert_allclose([low, high], (mean + [[-1], [1]] * (critical * se)).clip(-1, 1))
 
 
 @pytest.mark.parametrize("max_iter", [1, 2, 3])

@@ -81,3 +81,11 @@ def test_survivors_have_more_of_the_outermost_mass(rng):
     y = np.exp(z) - 5
     dist = CPMRegressor().fit(0 * x, y).predict_distribution([[0]])
     assert widening(dist.given(above=-2).mean_ci())[1] > widening(dist.mean_ci())[1] > 1.1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_limits_of_a_mean_stop_at_a_floor_or_a_ceiling(Model, sign):
+    x, y = np.arange(40)[:, None] % 2, sign * (np.arange(40) > 3)
+    dist = Model().fit(x, y).predict_distribution(ROWS)
+    for found in dist.mean_ci(), dist.average().mean_ci(0.999):
+        assert_allclose(found.high if sign > 0 else found.low, sign)
