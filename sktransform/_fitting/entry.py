@@ -20,11 +20,11 @@ DEEP = 6.5
 MOST_NAMED = 3
 
 
-def with_falls(training: Training) -> Training:
+def with_falls(training: Training, as_with_effects: bool = False) -> Training:
     """The training of a model without varying columns, with as deep a fall as does no harm."""
     if training.cells.entry is None or training.sample.roles.scale:
         return training
-    if not _has_no_effects(training):
+    if as_with_effects or not _has_no_effects(training):
         return _as_with_effects(training)
     if _skips(training):
         whole = [step_stratum(own.cells.whole) for own in training.outcome.strata]

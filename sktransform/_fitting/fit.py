@@ -29,7 +29,7 @@ def _fit_given(settings: Settings, sample: Sample) -> Fit:
 def prepared(training: Training, settings: Settings) -> Training:
     """With the h that varying columns or delayed entry call for."""
     if not training.sample.roles.varying:
-        return with_falls(training)
+        return with_falls(training, settings.as_with_effects)
     return (
         with_varying_steps(training, settings) if settings.basis == Steps() else training.varied()
     )

@@ -78,7 +78,9 @@ def fit_last_stage(
     held = replace(held, X=np.column_stack([columns / units, further]), roles=roles)
     alpha = 1 / (SPREAD_PER_LEVEL * len(held.cells()[0])) ** 2 / held.size
     factor = np.r_[np.ones(first), np.where(np.ptp(further, axis=0), further.var(axis=0), 1.0)]
-    result = fit(replace(settings, alpha=alpha, l1_ratio=0.0, penalty_factor=factor), held)
+    ridged = replace(settings, alpha=alpha, l1_ratio=0.0, penalty_factor=factor)
+    # Predictions that earn no weight leave the same start of a late cohort as those that do.
+    result = fit(replace(ridged, as_with_effects=True), held)
     total = result.log_likelihood * held.size / weights.sum()
     predictor = result.predictor.compact()
     widening = _widening(varies.sum() + len(own.free) / 2, held.size)

@@ -18,6 +18,8 @@ class Settings:
     l1_ratio: float = 0.0
     #: One for all columns of X, or one for each.
     penalty_factor: Array | float = 1.0
+    #: Whether delayed entry is treated as under effects, even if all columns are constant.
+    as_with_effects: bool = False
 
     @property
     def penalty(self) -> Array | float:

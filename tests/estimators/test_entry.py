@@ -107,6 +107,19 @@ def test_a_thin_start_is_skipped(link, empties):
     assert_allclose(estimates(x, y), estimates(x[later], y[later]), rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [CPMRegressor(alpha="auto"), BoostedRegressor(basis="steps", max_iter=5, random_state=0)],
+    ids=["alpha", "boosted"],
+)
+def test_a_tuned_model_that_finds_no_effect_also_skips_a_thin_start(model):
+    d, y = cohort("men")
+    x, later = np.random.default_rng(1).normal(size=(len(y), 1)), d.entry > 781
+    expected = CPMRegressor().fit(0 * x[later], y[later]).predict_distribution([[0.0]]).sf(1000)
+    # The last stage widens the error a little.
+    assert_allclose(model.fit(x, y).predict_distribution([[0.0]]).sf(1000), expected, atol=0.05)
+
+
 def test_a_thin_start_leaves_the_links_comparable(link):
     y = np.tile(cohort("men")[1], 2)
     x = np.repeat([[-1.0], [1.0]], len(y) // 2, axis=0)  # which explains nothing
