@@ -102,7 +102,7 @@ def test_a_thin_start_is_skipped(link, empties):
         null, full = (CPMRegressor(link).fit(X, y) for X in (0 * x, x))
         sf = full.predict_distribution([[1.0]]).sf_ci(1000)
         test = likelihood_ratio_test(null, full)
-        return np.r_[full.coef_, full.coef_se_, sf.estimate, sf.se, test.statistic]
+        return np.r_[full.coef_, full.coef_se_, sf.estimate, sf.se, test.statistic, test.pvalue]
 
     assert_allclose(estimates(x, y), estimates(x[later], y[later]), rtol=1e-5)
 

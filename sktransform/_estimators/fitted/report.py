@@ -180,7 +180,8 @@ class Report:
             by_ranks = not (self.adapted.shares_warps(larger.adapted) or larger.adapted.n_varying)
         if not by_ranks or larger.spread:
             return None
-        return fit(replace(self.settings, basis=Steps(), verbose=False), self.sample(roles))
+        settings = replace(self.settings, basis=Steps(), verbose=False, as_with_effects=True)
+        return fit(settings, self.sample(roles))
 
     def _profile(
         self, predictor: LinearPredictor, rows: Array, t: Reference, level: float
