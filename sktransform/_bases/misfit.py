@@ -12,6 +12,8 @@ from .._numerics.arrays import Array
 
 #: The gap is averaged over so many equal shares of the sample. From 16 to 64 all cover alike.
 SHARES = 32
+#: A point this near the border of two shares is in the upper, and so is not left to rounding.
+AT_BORDER = 1e-6
 
 
 class Misfit(NamedTuple):
@@ -28,8 +30,7 @@ class Misfit(NamedTuple):
         """
         line, precision = np.c_[np.ones(len(smooth)), smooth], np.sqrt(cdf * (1 - cdf))
         gaps = steps - line @ np.linalg.lstsq(line * precision[:, None], steps * precision)[0]
-        # A point at the border between two shares is not left to rounding.
-        share = np.unique(np.floor(cdf * SHARES + 1e-6), return_inverse=True)[1]
+        share = np.unique(np.floor(cdf * SHARES + AT_BORDER), return_inverse=True)[1]
         sizes = np.bincount(share)
         centers, squares = (np.bincount(share, values) / sizes for values in (positions, gaps**2))
         # From the outermost points on, the CPM knows nothing more, and h's own error takes over.

@@ -13,6 +13,7 @@ import numpy as np
 
 from .._bases.baseline import Baseline
 from .._numerics.arrays import Array
+from .._numerics.floats import TINY
 from .batch import Batch
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def with_unseen(
 
     down = further(low, -1)
     if down.any() and all(baseline.h.never_negative for baseline in law.baselines(index)):
-        down = -low * np.expm1(-down / np.maximum(mean, 1e-300))  # the limit stays above 0
+        down = -low * np.expm1(-down / np.maximum(mean, TINY))  # the limit stays above 0
     floor, ceiling = ([own.h.outermost(side) for own in law.model.baselines] for side in (-1, 1))
     limits = np.c_[low - down, high + further(high, 1)].clip(min(floor), min(max(ceiling), upper))
     return np.c_[se, np.minimum(limits[:, 0], mean), np.maximum(limits[:, 1], mean)]
@@ -98,4 +99,4 @@ def _allowance(law: "Law", index: Array, mean: Array, upper: float, side: int) -
         return np.zeros(len(index))
     mass, moved = law.each(index, of_rows, mean).T
     # A law that is conditioned has more of that mass than the rows beneath it.
-    return side * np.exp(law.log_mass(index, ends)) * moved / np.maximum(mass, 1e-300)
+    return side * np.exp(law.log_mass(index, ends)) * moved / np.maximum(mass, TINY)

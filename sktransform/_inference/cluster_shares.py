@@ -23,7 +23,7 @@ from .._data.groups import members
 from .._data.sample import Sample
 from .._numerics.arrays import Array, chunks, pseudo_inverse, weighted_product
 from .._numerics.plain import PlainData
-from .left_out import MAX_LEVERAGE, group_sums, positive_information
+from .left_out import LEAST_INFORMATION, MAX_LEVERAGE, group_sums, positive_information
 from .reference import Directions, Reference, df_of, joint_moments
 
 #: Shares below this count as 0. Alone they would leave over 100 df, where t is all but normal.
@@ -84,7 +84,7 @@ class ClusterShares(PlainData):
             bread = weighted_product(X, information, X)
             meat = bread if sample.counted else weighted_product(X, variance, X)
             values, vectors = np.linalg.eigh(meat)
-            roots = np.sqrt(np.maximum(values, 1e-12 * variance.sum()))
+            roots = np.sqrt(np.maximum(values, LEAST_INFORMATION * variance.sum()))
             to_white.append(pseudo_inverse(bread + penalty) @ vectors * roots)
             white = X @ (vectors / roots)
             own, owner = _large_parts(white, variance / copies[clusters], clusters)

@@ -20,11 +20,14 @@ import numpy as np
 from scipy import sparse
 
 from .._numerics.arrays import Array, chunks, pseudo_inverse, weighted_product
+from .._numerics.floats import REMOTE
 
 #: The relative error of the moves, which are themselves a correction.
 TOLERANCE = 1e-5
 #: A cluster with a column of its own has leverage 1 there, and a score that is all rounding.
 MAX_LEVERAGE = 1 - 1e-6
+#: The share of the information that stands in for none, so that it can be divided by.
+LEAST_INFORMATION = 1e-12
 #: Each large leverage of a cluster takes one step, and all its small ones a few together.
 MAX_STEPS = 50
 
@@ -64,8 +67,8 @@ def left_out_moves(
 
 def positive_information(information: Array) -> Array:
     """Where the likelihood is not concave a row counts for next to nothing, and the total stays."""
-    positive = np.maximum(information, 1e-12 * np.abs(information).mean() + 1e-100)
-    return positive * max(information.sum() / positive.sum(), 1e-12)
+    positive = np.maximum(information, LEAST_INFORMATION * np.abs(information).mean() + 1 / REMOTE)
+    return positive * max(information.sum() / positive.sum(), LEAST_INFORMATION)
 
 
 def _within_clusters(
