@@ -54,9 +54,10 @@ def fit_pairs(
     penalty = alpha / 2 * basis.T @ basis
     root = solve(pairs, penalty, max_iter, tol, verbose)
 
-    by_row, squares = pairs.scores(root.coef, weights / total if sample.counted else weights**2)
+    of_one = 1 / total if sample.counted else weights
+    by_row, squares = pairs.scores(root.coef, weights * of_one)
     if kind.own_df:
-        score, information, cross = pairs.by_own_predictor(root.coef)
+        score, information, cross = pairs.by_own_predictor(root.coef, of_one)
         predictor = pairs.X, penalty, weights * information
         kind = replace(kind, working=ClusterShares.of([predictor], sample, rows))
         if sample.clusters is not None:  # each row's score as in a fit without its cluster

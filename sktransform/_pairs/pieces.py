@@ -35,6 +35,11 @@ class Piece(ABC):
     gaps: Array
     tied: bool
 
+    @property
+    def has_diagonal(self) -> bool:
+        """Whether each row is also paired with itself."""
+        return False
+
     @abstractmethod
     def above(self, kernel: Array, V: Array) -> Array:
         """Σ_j kernel(i, j) V[j], for each i."""
@@ -66,6 +71,10 @@ class Interpolated(Piece):
     basis: sparse.csr_array
     #: The nodes that stand for η_i here. All of them stand for η_j.
     lower: slice
+
+    @property
+    def has_diagonal(self) -> bool:
+        return self.tied
 
     def above(self, kernel: Array, V: Array) -> Array:
         return self._sum(kernel, V, slice(None), self.lower, -1)

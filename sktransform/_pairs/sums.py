@@ -89,15 +89,22 @@ class Pairs:
             pulls[piece.rows] += _pulls(piece, score * score, X, squared_weights[piece.rows, None])
         return by_row, self._outer_sum(pulls)
 
-    def by_own_predictor(self, coef: Array) -> tuple[Array, Array, Array]:
-        """By each row's own η: its score, its information, and that with the row's Σ_j w_j U_ij."""
+    def by_own_predictor(self, coef: Array, of_one: Array | float) -> tuple[Array, Array, Array]:
+        """By each row's own η: its score, its information, and that with the row's Σ_j w_j U_ij.
+
+        ``of_one`` is the weight of one copy of a row, which is paired with its other copies.
+        """
+        with_itself = np.zeros(len(self.X), bool)
         score, sums = np.zeros(len(self.X)), np.zeros((len(self.X), 1 + len(coef)))
         for piece, (_, slope, curvature) in self._terms(self.X @ coef):
             w = self.weights[piece.rows, None]
             V = np.hstack([w, w * self.X[piece.rows]])
             score[piece.rows] += (piece.below(slope, w) - piece.above(slope, w))[:, 0]
             sums[piece.rows] += piece.above(curvature, V) + piece.below(curvature, V)
-        return score, sums[:, 0], sums[:, :1] * self.X - sums[:, 1:]
+            with_itself[piece.rows] |= piece.has_diagonal
+        _, _, at_zero = self.link.terms(np.zeros(1), tied=True)
+        information = sums[:, 0] + at_zero * (self.weights * ~with_itself - of_one)
+        return score, information, sums[:, :1] * self.X - sums[:, 1:]
 
 
 def _pulls(piece: Piece, kernel: Array, X: Array, w: Array) -> Array:

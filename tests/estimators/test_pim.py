@@ -202,3 +202,18 @@ def test_tables_and_indices_through_a_pipeline(data):
 def test_errors_name_the_cause(model, y, message):
     with pytest.raises(ValueError, match=message):
         model.fit([[1], [3], [2], [4]], y)
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+@pytest.mark.parametrize("levels", [2, 40])
+def test_counts_have_the_limits_of_copies(levels, clustered, rng):
+    # With two levels, only the copies are many enough to be summed by interpolation.
+    X, y, counts = rng.normal(size=(40, 2)), np.arange(40) % levels, rng.integers(1, 4, 40)
+
+    def table(rows, weights):
+        model = ProbabilisticIndexModel(weight_type="counts")
+        model.fit(X[rows], y[rows], weights, clusters=rows // 4 if clustered else None)
+        return model.summary().to_frame()
+
+    rows = np.arange(40)
+    assert_allclose(table(rows, counts), table(rows.repeat(counts), None), rtol=1e-4)
