@@ -75,7 +75,7 @@ def _smooth_crossing(batch: Batch, goal: Array, critical: float) -> Array:
         part = batch[rows]
         if stretch is None:
             end = part.h.position(np.full(len(rows), part.h.span[int(side > 0)]))
-            return np.where(side * (end - near[rows]) > 0, end, near[rows])
+            return np.where(np.isfinite(end) & (side * (end - near[rows]) > 0), end, near[rows])
         return part.h.locate(part.height(part.z(part.h.height_at(near[rows])) - stretch * f_near))
 
     for stretch in *STRETCHES, None:
