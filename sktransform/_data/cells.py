@@ -71,6 +71,10 @@ class Cells:
         """With any that were skipped."""
         return self.skipped.whole if self.skipped else self
 
+    @property
+    def skipped_log_likelihood(self) -> float:
+        return self.skipped.log_likelihood if self.skipped else 0.0
+
     def events(self) -> Array:
         """The weight of the rows that begin in each cell, or of those that end in it if less.
 

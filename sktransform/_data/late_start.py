@@ -4,6 +4,8 @@ An event among the first two or three rows to enter takes a third or more off su
 hazards are proportional, that moves every later row along the link, where β means something else.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import xlogy
 
@@ -36,4 +38,11 @@ def without_thin_start(cells: Cells) -> Cells:
     end = np.where(cells.end <= count, len(cells), cells.end) - count
     cdf = cdf_with_entry(first, end, entry, weights, len(cells) - count)
     slots = cells.start[count:], cells.stop[count:]
-    return Cells(cells.ranks, weights, *slots, first, end, cdf, entry, skipped)
+    ranks, top = cells.ranks, len(cells.ranks.borders) - 1
+    start, stop = (
+        ranks.start * (cells.first >= count),
+        np.where(cells.end <= count, top, ranks.stop),
+    )
+    return Cells(
+        replace(ranks, start=start, stop=stop), weights, *slots, first, end, cdf, entry, skipped
+    )

@@ -20,6 +20,8 @@ class Settings:
     penalty_factor: Array | float = 1.0
     #: Whether delayed entry is treated as under effects, even if all columns are constant.
     as_with_effects: bool = False
+    #: Whether these steps only lead to a smooth h, which skips a thin start under every link.
+    is_pilot: bool = False
 
     @property
     def penalty(self) -> Array | float:

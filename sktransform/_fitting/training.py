@@ -46,8 +46,8 @@ class Training:
 
     @classmethod
     def of(cls, settings: Settings, sample: Sample, will_vary: bool) -> Self:
-        cells, by_stratum = sample.cells()
-        if settings.basis == Steps() and not isinstance(settings.link, Cloglog):
+        (cells, by_stratum), proportional = sample.cells(), isinstance(settings.link, Cloglog)
+        if settings.is_pilot or (settings.basis == Steps() and not proportional):
             by_stratum = list(map(without_thin_start, by_stratum))
         strata = [settings.basis.stratum(own, will_vary) for own in by_stratum]
         outcome = Outcome.of(settings.link, strata, sample.members)

@@ -27,5 +27,5 @@ def smooth_stratum(
     given_lower, given_upper = cells.bounds()
     innermost = float(given_upper[0]), float(given_lower[-1])
     h = SmoothFunction(axis, np.empty(0), np.empty(0), scale.atoms, span, innermost)
-    log_jacobian = placed.log_jacobian(cells.weights[rows])
-    return Stratum(cells, rows, design, lambda thetas: h.fitted(thetas, rows_beyond), log_jacobian)
+    constant = placed.log_jacobian(cells.weights[rows]) + cells.skipped_log_likelihood
+    return Stratum(cells, rows, design, lambda thetas: h.fitted(thetas, rows_beyond), constant)

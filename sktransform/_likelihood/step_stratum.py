@@ -21,7 +21,7 @@ def step_stratum(cells: Cells, will_vary: bool = False) -> Stratum:
     rows, size = np.argsort(cells.first), len(cells) - 1
     if not will_vary:
         steps = step_design(cells.covered_by(rows), size, cells.weights[rows])
-        return Stratum(cells, rows, steps, partial(_steps, cells), _of_skipped(cells))
+        return Stratum(cells, rows, steps, partial(_steps, cells), cells.skipped_log_likelihood)
     if len(cells) == 2:
         raise ValueError("y has only two levels, so no effect can vary with it. Drop varying.")
     steps_of = StepFunction(*_ends(cells), np.empty(0), cells.events(), _support(cells))
@@ -50,11 +50,7 @@ def _in_basis(
         return np.ascontiguousarray(basis[k.astype(np.intp)].T)[None]
 
     design = DenseDesign.at(at, np.empty(0), bounds[:2], typical, *bounds[2:])
-    return Stratum(cells, rows, design, finish, _of_skipped(cells))
-
-
-def _of_skipped(cells: Cells) -> float:
-    return cells.skipped.log_likelihood if cells.skipped else 0.0
+    return Stratum(cells, rows, design, finish, cells.skipped_log_likelihood)
 
 
 def _steps(cells: Cells, thetas: Array) -> StepFunction:

@@ -68,7 +68,7 @@ def test_an_empty_risk_set_is_named():
     [
         (CPMRegressor("cloglog"), "men", "to the first entry, 751.", False),
         (CPMRegressor(), "men", "past 781. The events until then are left out", True),
-        (MLTRegressor(), "men", "to the first entry, 751.", True),
+        (MLTRegressor(), "men", "past 781. The events until then are left out", True),
         (CPMRegressor(strata="sex"), "channing", "733 in stratum 'Female'; past 781 in", True),
         (MLTRegressor(order=1, warp="log"), "men", None, False),
     ],
@@ -118,6 +118,15 @@ def test_a_tuned_model_that_finds_no_effect_also_skips_a_thin_start(model):
     expected = CPMRegressor().fit(0 * x[later], y[later]).predict_distribution([[0.0]]).sf(1000)
     # The last stage widens the error a little.
     assert_allclose(model.fit(x, y).predict_distribution([[0.0]]).sf(1000), expected, atol=0.05)
+
+
+def test_one_early_death_does_not_move_the_default_mlt(link, rng):
+    x, entry = rng.normal(size=(400, 1)), rng.uniform(0.1, 2, 400)
+    time = entry + rng.exponential(np.exp(x[:, 0] / 2))
+    entry[0], time[0] = 0.001, 0.003
+    y = censored(time, event=np.ones(400), entry=entry)
+    fits = MLTRegressor(link).fit(x, y), MLTRegressor(link).fit(x[1:], y[1:])
+    assert_allclose(*(fit.predict_distribution(x[:5]).sf(1.0) for fit in fits), atol=0.01)
 
 
 def test_a_thin_start_leaves_the_links_comparable(link):

@@ -31,7 +31,8 @@ def is_automatic(settings: Settings) -> bool:
 
 def pilot_settings(settings: Settings) -> Settings:
     most = Settings.max_iter if settings.l1_ratio else PILOT_MAX_ITER  # columns enter few by few
-    return replace(settings, basis=Steps(), max_iter=most, tol=PILOT_TOL, verbose=False)
+    rough = replace(settings, max_iter=most, tol=PILOT_TOL, verbose=False)
+    return replace(rough, basis=Steps(), is_pilot=is_automatic(settings))
 
 
 def fit_automatic(settings: Settings, sample: Sample) -> Fit:
@@ -98,16 +99,14 @@ def _pilots(cpm: Fit, matrices: ModelMatrices, coef: Array, effect_sd: Array | N
 def _stratum(
     basis: Polynomial, steps: Stratum, pilot: Pilot, varies: bool
 ) -> tuple[Stratum, Choice | None]:
-    cells = steps.cells.whole  # a smooth h need not skip a thin start, as its pilot did
-    if (scale := basis.scale(cells)) is None:
+    if (scale := basis.scale(steps.cells)) is None:
         return step_stratum(steps.cells, varies), None
     order = min(basis.order, scale.n_gaps)
     choice = choose_warp(steps.cells, scale, pilot, order, basis.support)
     if scale.never_negative or scale.positive:
         scale = replace(scale, atoms=scale.atoms.never_below_zero())
-    smooth = smooth_stratum(cells, scale, choice.axis, order, choice.penalty)
-    # A pilot that skipped cells has the h of those who outlast them.
-    return with_misfit(smooth, choice) if len(cells) == len(steps.cells) else smooth, choice
+    smooth = smooth_stratum(steps.cells, scale, choice.axis, order, choice.penalty)
+    return with_misfit(smooth, choice), choice
 
 
 def _start(choices: tuple[Choice | None, ...]) -> tuple[Array, Array] | None:
