@@ -14,6 +14,7 @@ all errors have one variance. Half of that stays, as a margin for errors that do
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -140,6 +141,13 @@ class ClusterShares(PlainData):
         total[total == 0] = np.inf
         return np.array([((terms / total) ** 2).sum(axis=0), leverage / total])
 
+    @cached_property
+    def _by_cluster(self) -> list[Array]:
+        """Positions in ``parts``, with a row for each cluster and a table for each count."""
+        order = np.argsort(self.cluster)
+        counts = np.bincount(self.cluster)[self.cluster[order]]
+        return [order[counts == count].reshape(-1, count) for count in np.unique(counts)]
+
     def joint(self, by_coef: Array, count: float) -> Reference | None:
         """Equal shares give Hotelling's T², but for the leverage."""
         size = len(self.to_white)
@@ -147,11 +155,11 @@ class ClusterShares(PlainData):
         a = orth((by_coef.reshape(-1, size) @ self.to_white).reshape(by_coef.shape).T).T
         along = (a.reshape(len(a), by_coef.shape[1] // size, size) @ self.parts.T).T
         of_trace = of_entries = 0.0
-        for own in members(self.cluster) if len(self.cluster) else []:
-            root = np.vstack(along[own])
-            squares = np.sum((root @ root.T) ** 2)
+        for own in self._by_cluster:
+            roots = along[own].reshape(len(own), own.shape[1] * along.shape[1], len(a))
+            squares = np.sum((roots @ roots.mT) ** 2)
             of_trace += 2 * squares
-            of_entries += squares + np.sum(root**2) ** 2
+            of_entries += squares + np.sum((roots**2).sum(axis=(1, 2)) ** 2)
         df, lost = joint_moments(of_trace, of_entries, count)
         if (lost := max(lost, (count - 1) / (self.n_clusters - 1))) >= 1:
             return None
