@@ -48,7 +48,8 @@ class DenseBlock(Block):
         self.diagonal = matrix.diagonal()
         ridge = np.where(self.diagonal == 0, UNTOUCHED, LEAST_RIDGE + RIDGE_SHARE * self.diagonal)
         self.lower = np.linalg.cholesky(matrix + np.diag(ridge))
-        self.inverse_lower = np.linalg.inv(self.lower)
+        # An upper triangle is inverted without swapping rows, which may differ vastly in size.
+        self.inverse_lower = np.linalg.inv(self.lower.T).T
 
     def solve(self, rhs: Array) -> Array:
         return self.inverse_lower.T @ (self.inverse_lower @ rhs)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 
 from .._likelihood.blocks import Block
@@ -64,7 +65,8 @@ class Information:
         factor = np.zeros((size + len(g_coef),) * 2)
         factor[:size, :size], factor[:size, size:] = upper, upper @ self.coupling
         factor[size:, size:] = (self.root * self.values).T
-        goal = [np.linalg.solve(upper.T, g_theta), (g_coef - g_theta @ self.coupling) @ self.root]
+        of_theta = solve_triangular(upper, g_theta, trans="T", check_finite=False)
+        goal = [of_theta, (g_coef - g_theta @ self.coupling) @ self.root]
 
         bounded = np.concatenate([np.isfinite(least), np.zeros(len(g_coef), bool)])
         least, k = least[bounded[:size]], np.count_nonzero(~bounded)

@@ -7,7 +7,8 @@ from reference_cases import DATA, RESPONSES, X
 from scipy.optimize._numdiff import approx_derivative
 
 from sktransform import CPMRegressor
-from sktransform._likelihood.blocks import BandedBlock, SparseBlock
+from sktransform._likelihood.blocks import BandedBlock, DenseBlock, SparseBlock
+from sktransform._solvers.information import Information
 
 
 @pytest.mark.parametrize("roles", [{}, {"strata": "x1", "scale": "x2", "offset": "x3"}], ids=str)
@@ -68,3 +69,16 @@ def test_narrow_steps_leave_the_information_of_two_varying_columns_definite(rng)
     X = rng.normal(size=(60_000, 2))
     model = CPMRegressor(varying=[0, 1]).fit(X, X.sum(axis=1) + rng.logistic(size=len(X)))
     assert model.n_iter_ <= 5
+
+
+def test_a_dense_block_is_solved_alike_in_any_units(rng):
+    """Far from the data, a polynomial of high order has parameters with next to no information."""
+    k, units, rhs = np.arange(20), 10 ** rng.uniform(-40, 0, 20), rng.normal(size=20)
+    matrix = np.exp(-((k[:, None] - k) ** 2) / 2)
+    block, expected = DenseBlock(matrix * np.outer(units, units)), np.linalg.solve(matrix, rhs)
+    assert_allclose(block.solve(rhs * units) * units, expected, rtol=1e-8)
+    information = Information.factor(block, np.zeros((20, 1)), np.eye(1), 1.0)
+    least = np.r_[np.full(19, -np.inf), (expected[-1] + 1) / units[-1]]
+    inverse = np.linalg.inv(matrix)
+    step = information.step(rhs * units, np.zeros(1), least)[0]
+    assert_allclose(step * units, expected + inverse[-1] / inverse[-1, -1], rtol=1e-8)
