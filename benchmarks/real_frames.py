@@ -123,6 +123,7 @@ def judge(dist, y, training_y, warned):
     if warned:
         return "poor, with a warning"
     assert not narrow, f"90% intervals cover {covered} of {len(y)}"
+    assert np.median(crps) <= WORST_CRPS * np.median(plain), "worse than ignoring X"
     worse = np.count_nonzero(crps > plain)
     assert stats.binom.sf(worse - 1, len(y), 0.5) > BY_CHANCE, "most rows do better without X"
     return "poor for a few rows"
