@@ -18,6 +18,8 @@ from scipy.special import expit
 import sktransform as skt
 from sktransform import CPMRegressor, MLTRegressor, ProbabilisticIndexModel, wald_test
 
+from .timing import print_header, print_row
+
 #: The rows on which a population's probabilities are computed.
 NORMAL = np.polynomial.hermite_e.hermegauss(60)
 
@@ -107,17 +109,11 @@ def rates(trial, samples, *design):
 
 
 def show(*cells):
-    texts = (f"{own:.1%}" if isinstance(own, float) else str(own) for own in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
-
-
-def start(*names):
-    show(*names)
-    show(*["---"] * len(names))
+    print_row(*(f"{own:.1%}" if isinstance(own, float) else own for own in cells))
 
 
 def groups(samples):
-    start("groups", "SD", "`random`", "treatment", "time", "both", 'treatment, `"model"`')
+    print_header("groups", "SD", "`random`", "treatment", "time", "both", 'treatment, `"model"`')
     designs = [(6, sd, unequal, False) for unequal in (False, True) for sd in (0, 0.5, 1.3, 4)]
     designs += [(6, sd, unequal, True) for unequal in (False, True) for sd in (0, 1.3)]
     designs += [(count, sd, True, False) for count in (10, 20) for sd in (0, 1.3)]
@@ -127,7 +123,7 @@ def groups(samples):
 
 
 def clusters(samples):
-    start("clusters", "treated", "treatment", "time", "a", "3 df", "treatment, index model")
+    print_header("clusters", "treated", "treatment", "time", "a", "3 df", "treatment, index model")
     for count, treated in (6, 3), (10, 5), (10, 2), (30, 15), (30, 3):
         for unequal in False, True:
             found = rates(of_clusters, samples, count, treated, unequal)
@@ -135,7 +131,9 @@ def clusters(samples):
 
 
 def rows(samples):
-    start("treated of 100", "sampling weights", "its other column", "index model", "its other")
+    print_header(
+        "treated of 100", "sampling weights", "its other column", "index model", "its other"
+    )
     for treated in 3, 5, 10:
         show(treated, *rates(of_rows, samples, treated))
 
@@ -148,14 +146,14 @@ def places(samples):
     }
     columns = [rates(of_places, samples, *own) for own in designs.values()]
     table = pd.concat(columns, axis=1)
-    start("call", *designs)
+    print_header("call", *designs)
     for name, found in table.iterrows():
         show(name, *("" if np.isnan(rate) else rate for rate in found))
 
 
 def cost(_):
     """CPU seconds of a fit with its Wald tests, and with limits for up to 10,000 rows."""
-    start("clusters", "rows", "columns", "seconds", 'times `"sandwich"`', "with `cdf_ci`")
+    print_header("clusters", "rows", "columns", "seconds", 'times `"sandwich"`', "with `cdf_ci`")
     for count, size, width in (10, 20, 3), (30, 3000, 10), (1000, 30, 30), (100_000, 3, 10):
         rng, g = np.random.default_rng(0), np.arange(count).repeat(size)
         X, y = np.c_[g < 3, rng.normal(size=(len(g), width - 1))], rng.normal(size=len(g))

@@ -13,7 +13,6 @@ from sktransform import CPMRegressor, metrics
 
 from .real_frames import complete
 
-LINKS = ["logit", "probit", "cloglog", "loglog", "cauchit"]
 #: Text with more values than this is left out.
 MOST_LEVELS = 12
 

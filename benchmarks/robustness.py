@@ -17,6 +17,7 @@ from itertools import product
 from joblib import Parallel, delayed
 
 from sktransform import CPMRegressor, MLTRegressor
+from sktransform._links import LINKS
 
 from . import real_frames, real_matrices, truth
 from .random_problems import check_problem
@@ -45,7 +46,7 @@ def frame_checks(share):
 def matrix_checks(share):
     for title, frame, outcome in real_frames.raw_frames(round(share * N_FRAMES)):
         X, y = real_matrices.as_matrix(frame, outcome)
-        for Model, link in product((CPMRegressor, MLTRegressor), real_matrices.LINKS):
+        for Model, link in product((CPMRegressor, MLTRegressor), LINKS):
             yield (
                 "every link",
                 f"{title}, {Model(link)}",

@@ -37,6 +37,16 @@ def duration(value):
     return f"{value:.3g} s" if value >= 0.9995 else f"{1000 * value:.3g} ms"
 
 
+def print_row(*cells):
+    """Of a Markdown table."""
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_header(*cells):
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
 class Targets:
     """Prints a Markdown table row by row. ``finish`` exits with 1 if a target was missed."""
 

@@ -11,6 +11,7 @@ from .._data.ranks import resolution
 from .._data.response import Response
 from .._numerics.arrays import Array
 from .._numerics.floats import ALLOWANCE, HUGE
+from .._numerics.sparse import one_hot
 from .polygon import polygon_quantile
 from .transformation import Curve, Nodes, Spread, Transformation
 
@@ -107,8 +108,8 @@ class StepFunction(Transformation):
         return self.height(position + 1)
 
     def gradient_at(self, position: Array) -> Array | sparse.csr_array:
-        k, size = position.clip(0, len(self.thresholds) - 1), len(self.thresholds)
-        return sparse.csr_array((np.ones(len(k)), k, np.arange(len(k) + 1)), shape=(len(k), size))
+        size = len(self.thresholds)
+        return one_hot(position.clip(0, size - 1), size)
 
     def value_at(self, position: Array) -> Array:
         return self.levels[position]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._numerics.arrays import Array
-from .._numerics.sparse import SparseProduct, row_products
+from .._numerics.sparse import SparseProduct, one_hot, row_products
 from .parts import Inputs, Part
 
 
@@ -17,12 +17,11 @@ def sparse_part(part: Part, inputs: Inputs, warn: bool) -> tuple[SparseProduct, 
     Such a row gets the average of every column, so the left factor marks it in one more column.
     """
     values, unseen = part.values(inputs, warn)
-    n, width = len(values), len(part.average)
+    width = len(part.average)
     if part.factor is None:
         left = sparse.csr_array(np.c_[np.where(unseen[:, None], 0.0, values), unseen])
     else:
-        entries = np.ones(n), np.where(unseen, width, values), np.arange(n + 1)
-        left = sparse.csr_array(entries, shape=(n, width + 1))
+        left = one_hot(np.where(unseen, width, values), width + 1)
     right = sparse.vstack([sparse.eye_array(width), part.average[None]], format="csr")
     return SparseProduct(left, right), unseen
 

@@ -5,8 +5,7 @@ average over rows, with a gradient and an influence like those of a mean.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
-from operator import add
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -131,7 +130,7 @@ def _error(group: Group, points: Array, slopes: Array, cuts_of: CutsOf) -> Error
         gradients.append(group.rows.model.among_all(aggregate.batch.number, gradient))
     assert group.sampled is not None
     of_rows = group.rows.each(group.sampled.rows, lambda batch: values[batch.index])
-    return Error(reduce(add, gradients), group.sampled.influence(of_rows))
+    return Error(Gradient.total(gradients), group.sampled.influence(of_rows))
 
 
 def _sum(near: _Near, slopes: Array) -> tuple[Array, Array, Array]:

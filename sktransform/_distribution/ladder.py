@@ -14,6 +14,7 @@ from .._bases.transformation import Transformation
 from .._data.ranks import resolution
 from .._numerics.arrays import Array
 from .._numerics.floats import HUGE
+from .._numerics.roots import NEGLIGIBLE
 from .grid import grid
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 Excess = Callable[[Array, Array], Array]
 #: Heights beyond those of any integral, which a Cauchy tail's quantiles reach.
 FAR = np.outer([-1, 1], np.logspace(15, 140, 26)).ravel()
-#: On the latent scale, an excess below the first is none. The second stands for an infinite one.
-NO_EXCESS, LARGEST_EXCESS = 1e-12, 1e3
+#: On the latent scale, this stands for an infinite excess.
+LARGEST_EXCESS = 1e3
 #: So many times the distance within which two values of y are one surely clears an atom.
 ROUNDINGS = 10
 
@@ -93,7 +94,7 @@ class Ladder:
 
         if len(rows := rows[inside]):
             bracket = low[rows], high[inside]
-            found = find_root(bounded, bracket, args=(rows,), tolerances={"fatol": NO_EXCESS})
+            found = find_root(bounded, bracket, args=(rows,), tolerances={"fatol": NEGLIGIBLE})
             result[rows] = self._on_atoms(np.where(found.success, found.x, low[rows]))
         return result
 

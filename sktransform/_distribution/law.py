@@ -19,6 +19,7 @@ from .._data.groups import members
 from .._inference.gradient import Gradient
 from .._numerics.arrays import Array
 from .._numerics.panels import ORDER
+from .._numerics.sparse import one_hot
 from . import derived, inversion
 from .batch import Batch, Ends
 from .cuts import Cuts
@@ -80,8 +81,7 @@ class Law(ABC):
 
     def picks(self, index: Array) -> sparse.csr_array:
         """The weights that pick a vector of distributions, one in each row."""
-        entries = np.ones(len(index)), index, np.arange(len(index) + 1)
-        return sparse.csr_array(entries, shape=(len(index), len(self)))
+        return one_hot(index, len(self))
 
     def baselines(self, index: Array) -> list[Baseline]:
         """Those that these distributions have."""

@@ -164,18 +164,18 @@ class Mixture(Law):
                 spread[rows] = sum(_spread_on(flank, batches, weights) for flank in rule.flanks)
         return spread
 
-    def cdf_gradient(self, index: Array, y: Array, flank: int = 0) -> Gradient:
+    def cdf_gradient(self, index: Array, y: Array, side: int = 0) -> Gradient:
         return self._averaged_gradient(
-            lambda own, y: self.components.cdf_gradient(own, y, flank), index, y
+            lambda own, y: self.components.cdf_gradient(own, y, side), index, y
         )
 
-    def mean_gradient(self, weights: sparse.csr_array, upper: float, flank: int = 0) -> Gradient:
-        return self.components.mean_gradient(weights @ self._matrix, upper, flank)
+    def mean_gradient(self, weights: sparse.csr_array, upper: float, side: int = 0) -> Gradient:
+        return self.components.mean_gradient(weights @ self._matrix, upper, side)
 
     def area_gradient(
-        self, weights: sparse.csr_array, start: Array, upper: float, flank: int = 0
+        self, weights: sparse.csr_array, start: Array, upper: float, side: int = 0
     ) -> Gradient:
-        return self.components.area_gradient(weights @ self._matrix, start, upper, flank)
+        return self.components.area_gradient(weights @ self._matrix, start, upper, side)
 
 
 def _spread_on(flank: Flank, batches: list[Batch], weights: sparse.csc_array) -> Array:

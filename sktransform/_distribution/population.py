@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from operator import add
 
 import numpy as np
 from scipy.special import log_expit
@@ -71,4 +70,4 @@ class Population(Mixture):
             by_theta = Gradient(of_h, by_coef).times(by_h).by_theta
             return self.model.among_all(row.number, Gradient(by_theta, by_coef))
 
-        return reduce(add, map(of_aggregate, self.aggregates))
+        return Gradient.total([of_aggregate(aggregate) for aggregate in self.aggregates])

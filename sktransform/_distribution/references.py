@@ -10,6 +10,7 @@ from .._data.groups import members
 from .._inference.gradient import Gradient
 from .._inference.reference import Directions
 from .._numerics.arrays import Array
+from .._numerics.sparse import one_hot
 from .._predictors.rows import Rows
 from .batch import Batch
 from .model import Model
@@ -26,8 +27,7 @@ def row_directions(model: Model, rows: Rows, index: Array | None = None) -> Dire
     index = np.arange(len(rows.shift)) if index is None else index
     assert rows.jacobian is not None
     stratum = np.zeros_like(index) if rows.baseline is None else rows.baseline[index]
-    entries = np.ones(len(index)), stratum, np.arange(len(index) + 1)
-    by_level = sparse.csr_array(entries, shape=(len(index), len(model.baselines)))
+    by_level = one_hot(stratum, len(model.baselines))
     return Directions(np.hstack(rows.jacobian.at(index)), by_level)
 
 

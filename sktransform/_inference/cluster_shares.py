@@ -76,8 +76,8 @@ class ClusterShares(PlainData):
         # A sampling weight enters a score's variance twice, and each copy of a row is a cluster.
         twice = 1.0 if sample.counted else weights / weights.max()
         copies = weights if sample.counted and by_row else np.ones(clusters.max() + 1)
-        to_white, parts, owners, cells = [], [], [], []
-        for X, penalty, information in predictors:
+        to_white, parts, owners = [], [], []
+        for k, (X, penalty, information) in enumerate(predictors):
             variance = twice * (information := positive_information(information))
             totals = np.bincount(stratum, information)
             centers = group_sums(information / totals[stratum], stratum) @ X
@@ -91,16 +91,22 @@ class ClusterShares(PlainData):
             own, owner = _large_parts(white, variance / copies[clusters], clusters)
             parts.append(own * copies[owner, None] ** 0.25)  # so that d_g² counts for each copy
             owners.append(owner)
-            sizes = np.sqrt(np.bincount(stratum, variance))
-            whole_cross = group_sums(variance / sizes[stratum], stratum) @ white
-            large = _large_cells(white, variance, clusters, stratum, copies)
-            cells.append(_Cells(sizes / totals, centers, whole_cross, *large))
+            if k == 0:  # only the shift has a level in each stratum
+                sizes = np.sqrt(np.bincount(stratum, variance))
+                whole_cross = group_sums(variance / sizes[stratum], stratum) @ white
+                large = _large_cells(white, variance, clusters, stratum, copies)
+                cells = _Cells(sizes / totals, centers, whole_cross, *large)
         count = np.inf if by_row else sample.n_clusters
-        return cls(count, block_diag(*to_white), block_diag(*parts), np.hstack(owners), cells[0])
+        return cls(count, block_diag(*to_white), block_diag(*parts), np.hstack(owners), cells)
 
     @property
     def matters(self) -> bool:
         return bool(len(self.parts) or len(self.cells.share))
+
+    @cached_property
+    def _eigenvalues(self) -> Array:
+        """Of each part's B_g, along that part."""
+        return (self.parts**2).sum(axis=1)
 
     def each(self, directions: Directions) -> Reference:
         pieces = chunks(len(directions.by_coef), 1, ROWS_AT_ONCE)
@@ -124,7 +130,7 @@ class ClusterShares(PlainData):
             by_coef[:, :size] -= by_level @ cells.centers
         a = self.to_white.T @ by_coef.T
         total, terms, owners = (a**2).sum(axis=0), (self.parts @ a) ** 2, self.cluster
-        leverage = (self.parts**2).sum(axis=1) @ terms
+        leverage = self._eigenvalues @ terms
         if by_level is not None:
             used = np.flatnonzero(np.isin(cells.stratum, by_level.indices))
             strata = cells.stratum[used]
@@ -163,7 +169,7 @@ class ClusterShares(PlainData):
         df, lost = joint_moments(of_trace, of_entries, count)
         if (lost := max(lost, (count - 1) / (self.n_clusters - 1))) >= 1:
             return None
-        leverage = (self.parts**2).sum(axis=1) @ (along**2).sum(axis=(1, 2)) / count
+        leverage = self._eigenvalues @ (along**2).sum(axis=(1, 2)) / count
         factor = self._for_leverage(leverage) / np.sqrt(1 - lost)
         return Reference(min(df, self.n_clusters - count), factor)
 

@@ -26,6 +26,12 @@ def by_rows(matrix: Array | sparse.sparray) -> sparse.csr_array:
     return sparse.csr_array((matrix.ravel(), columns, starts), shape=matrix.shape)
 
 
+def one_hot(columns: Array, width: int) -> sparse.csr_array:
+    """A row for each of ``columns``, which has a 1 there."""
+    n = len(columns)
+    return sparse.csr_array((np.ones(n), columns, np.arange(n + 1)), shape=(n, width))
+
+
 def row_products(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
     """Every column of ``left`` times every column of ``right``, with the left changing fastest."""
     own = left.tocoo()
