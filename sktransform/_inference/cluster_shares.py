@@ -13,6 +13,7 @@ and the plain sandwich is 1 − h times too small. The corrected one is 1 / (1 �
 all errors have one variance. Half of that stays, as a margin for errors that do not.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,21 +23,22 @@ from scipy.linalg import block_diag, orth
 
 from .._data.groups import members
 from .._data.sample import Sample
-from .._numerics.arrays import Array, chunks, pseudo_inverse, weighted_product
+from .._numerics.arrays import Array, chunks, weighted_product
 from .._numerics.plain import PlainData
-from .left_out import LEAST_INFORMATION, MAX_LEVERAGE, group_sums, positive_information
 from .reference import Directions, Reference, df_of, joint_moments
+from .sums import group_sums
+from .working import LEAST_INFORMATION, MAX_LEVERAGE, WorkingPredictor
 
 #: Shares below this count as 0. Alone they would leave over 100 df, where t is all but normal.
 LEAST_SHARE = 0.01
 #: The leverage of each of two clusters. One that has more stands alone, and its error is not seen.
 PAIRED_LEVERAGE = 0.5
-#: The rows that are taken at a time, each of which brings the cells of its stratum along.
+#: The rows that are taken at a time, each of which brings the overlaps of its stratum along.
 ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
-class _Cells(PlainData):
+class _Overlaps(PlainData):
     """The rows that a cluster has in a stratum, where they are much of it."""
 
     #: Of each stratum: the standard error of its level, and the mean of its columns.
@@ -46,9 +48,30 @@ class _Cells(PlainData):
     whole_cross: Array
     stratum: Array
     cluster: Array
-    #: A cell's entries of B_g: of the stratum's level with itself, and with the coefficients.
+    #: An overlap's entries of B_g: of the stratum's level with itself, and with the coefficients.
     share: Array
     cross: Array
+
+    @classmethod
+    def of(
+        cls, shift: WorkingPredictor, white: Array, variance: Array, clusters: Array, copies: Array
+    ) -> "_Overlaps":
+        """``white`` and ``variance`` are the rows' columns, and the variances of their scores."""
+        stratum, totals = shift.stratum, np.bincount(shift.stratum, variance)
+        pairs, overlap = np.unique(clusters * len(totals) + stratum, return_inverse=True)
+        cluster, own_stratum = np.divmod(pairs, len(totals))
+        share = np.bincount(overlap, variance / totals[stratum])
+        large = np.flatnonzero(share > LEAST_SHARE * copies[cluster])
+        weights, root = variance / np.sqrt(totals[stratum]), np.sqrt(copies[cluster[large]])
+        return cls(
+            errors=np.sqrt(totals) / shift.totals,
+            centers=shift.centers,
+            whole_cross=group_sums(weights, stratum) @ white,
+            stratum=own_stratum[large],
+            cluster=cluster[large],
+            share=share[large] / root,
+            cross=sparse.csr_array(group_sums(weights, overlap))[large] @ white / root[:, None],
+        )
 
 
 @dataclass(frozen=True)
@@ -57,56 +80,46 @@ class ClusterShares(PlainData):
     n_clusters: float
     #: From a gradient by the coefficients to a.
     to_white: Array
-    #: B_g is the sum of the outer products of the ``parts`` whose ``cluster`` is g.
-    parts: Array
+    #: B_g is the sum of the outer products of the ``axes`` whose ``cluster`` is g.
+    axes: Array
     cluster: Array
-    cells: _Cells
+    overlaps: _Overlaps
 
     @classmethod
     def of(
-        cls, predictors: list[tuple[Array, Array, Array]], sample: Sample, rows: Array
+        cls, predictors: Iterable[WorkingPredictor], sample: Sample, rows: Array
     ) -> "ClusterShares":
-        """Each predictor has its columns, its penalty and the weighted information of its rows.
-
-        Those are the sample's ``rows``, in that order.
-        """
+        """The predictors have the sample's ``rows``, in that order. The shift comes first."""
         by_row, weights = sample.clusters is None, sample.weights[rows]
         clusters = np.arange(len(rows)) if sample.clusters is None else sample.clusters[rows]
-        clusters, stratum = clusters.astype(np.intp), sample.stratum[rows].astype(np.intp)
+        clusters = clusters.astype(np.intp)
         # A sampling weight enters a score's variance twice, and each copy of a row is a cluster.
         twice = 1.0 if sample.counted else weights / weights.max()
         copies = weights if sample.counted and by_row else np.ones(clusters.max() + 1)
-        to_white, parts, owners = [], [], []
-        for k, (X, penalty, information) in enumerate(predictors):
-            variance = twice * (information := positive_information(information))
-            totals = np.bincount(stratum, information)
-            centers = group_sums(information / totals[stratum], stratum) @ X
-            X = X - centers[stratum]
-            bread = weighted_product(X, information, X)
-            meat = bread if sample.counted else weighted_product(X, variance, X)
+        to_white, axes, owners = [], [], []
+        for k, predictor in enumerate(predictors):
+            X, variance = predictor.X, twice * predictor.information
+            meat = predictor.gram if sample.counted else weighted_product(X, variance, X)
             values, vectors = np.linalg.eigh(meat)
             roots = np.sqrt(np.maximum(values, LEAST_INFORMATION * variance.sum()))
-            to_white.append(pseudo_inverse(bread + penalty) @ vectors * roots)
+            to_white.append(predictor.bread @ vectors * roots)
             white = X @ (vectors / roots)
-            own, owner = _large_parts(white, variance / copies[clusters], clusters)
-            parts.append(own * copies[owner, None] ** 0.25)  # so that d_g² counts for each copy
+            own, owner = _large_axes(white, variance / copies[clusters], clusters)
+            axes.append(own * copies[owner, None] ** 0.25)  # so that d_g² counts for each copy
             owners.append(owner)
             if k == 0:  # only the shift has a level in each stratum
-                sizes = np.sqrt(np.bincount(stratum, variance))
-                whole_cross = group_sums(variance / sizes[stratum], stratum) @ white
-                large = _large_cells(white, variance, clusters, stratum, copies)
-                cells = _Cells(sizes / totals, centers, whole_cross, *large)
+                overlaps = _Overlaps.of(predictor, white, variance, clusters, copies)
         count = np.inf if by_row else sample.n_clusters
-        return cls(count, block_diag(*to_white), block_diag(*parts), np.hstack(owners), cells)
+        return cls(count, block_diag(*to_white), block_diag(*axes), np.hstack(owners), overlaps)
 
     @property
     def matters(self) -> bool:
-        return bool(len(self.parts) or len(self.cells.share))
+        return bool(len(self.axes) or len(self.overlaps.share))
 
     @cached_property
     def _eigenvalues(self) -> Array:
-        """Of each part's B_g, along that part."""
-        return (self.parts**2).sum(axis=1)
+        """Of each axis's B_g, along that axis."""
+        return (self.axes**2).sum(axis=1)
 
     def each(self, directions: Directions) -> Reference:
         pieces = chunks(len(directions.by_coef), 1, ROWS_AT_ONCE)
@@ -123,24 +136,24 @@ class ClusterShares(PlainData):
 
     def _shares(self, directions: Directions) -> Array:
         """Σ d_g², and the mean leverage under the weights d_g."""
-        cells, (by_coef, by_level) = self.cells, directions
-        size = cells.centers.shape[1]
+        overlaps, (by_coef, by_level) = self.overlaps, directions
+        size = overlaps.centers.shape[1]
         by_coef = np.pad(by_coef, ((0, 0), (0, len(self.to_white) - by_coef.shape[1])))
         if by_level is not None:
-            by_coef[:, :size] -= by_level @ cells.centers
+            by_coef[:, :size] -= by_level @ overlaps.centers
         a = self.to_white.T @ by_coef.T
-        total, terms, owners = (a**2).sum(axis=0), (self.parts @ a) ** 2, self.cluster
+        total, terms, owners = (a**2).sum(axis=0), (self.axes @ a) ** 2, self.cluster
         leverage = self._eigenvalues @ terms
         if by_level is not None:
-            used = np.flatnonzero(np.isin(cells.stratum, by_level.indices))
-            strata = cells.stratum[used]
-            b = by_level[:, strata].toarray().T * cells.errors[strata, None]
-            total += by_level.power(2) @ cells.errors**2
+            used = np.flatnonzero(np.isin(overlaps.stratum, by_level.indices))
+            strata = overlaps.stratum[used]
+            b = by_level[:, strata].toarray().T * overlaps.errors[strata, None]
+            total += by_level.power(2) @ overlaps.errors**2
             total += 2 * np.einsum(
-                "ij,ji->i", (by_level * cells.errors) @ cells.whole_cross, a[:size]
+                "ij,ji->i", (by_level * overlaps.errors) @ overlaps.whole_cross, a[:size]
             )
-            of_cells = b * (b * cells.share[used, None] + 2 * cells.cross[used] @ a[:size])
-            terms, owners = np.vstack([terms, of_cells]), np.r_[owners, cells.cluster[used]]
+            of_overlaps = b * (b * overlaps.share[used, None] + 2 * overlaps.cross[used] @ a[:size])
+            terms, owners = np.vstack([terms, of_overlaps]), np.r_[owners, overlaps.cluster[used]]
         if len(owners):
             distinct = np.unique(owners, return_inverse=True)[1]
             terms = group_sums(np.ones(len(owners)), distinct) @ terms
@@ -149,7 +162,7 @@ class ClusterShares(PlainData):
 
     @cached_property
     def _by_cluster(self) -> list[Array]:
-        """Positions in ``parts``, with a row for each cluster and a table for each count."""
+        """Positions in ``axes``, with a row for each cluster and a table for each count."""
         order = np.argsort(self.cluster)
         counts = np.bincount(self.cluster)[self.cluster[order]]
         return [order[counts == count].reshape(-1, count) for count in np.unique(counts)]
@@ -159,7 +172,7 @@ class ClusterShares(PlainData):
         size = len(self.to_white)
         by_coef = np.pad(by_coef, ((0, 0), (0, -by_coef.shape[1] % size)))
         a = orth((by_coef.reshape(-1, size) @ self.to_white).reshape(by_coef.shape).T).T
-        along = (a.reshape(len(a), by_coef.shape[1] // size, size) @ self.parts.T).T
+        along = (a.reshape(len(a), by_coef.shape[1] // size, size) @ self.axes.T).T
         of_trace = of_entries = 0.0
         for own in self._by_cluster:
             roots = along[own].reshape(len(own), own.shape[1] * along.shape[1], len(a))
@@ -174,13 +187,13 @@ class ClusterShares(PlainData):
         return Reference(min(df, self.n_clusters - count), factor)
 
 
-def _large_parts(white: Array, variance: Array, clusters: Array) -> tuple[Array, Array]:
+def _large_axes(white: Array, variance: Array, clusters: Array) -> tuple[Array, Array]:
     """The large eigenvectors of each B_g, times the roots of their eigenvalues, and their g."""
     traces = np.bincount(clusters, variance * np.einsum("ij,ij->i", white, white))
     rows = np.flatnonzero(traces[clusters] > LEAST_SHARE)
     roots, clusters = white[rows] * np.sqrt(variance[rows, None]), clusters[rows]
     alone = np.bincount(clusters)[clusters] == 1
-    parts, owners, others = [roots[alone]], [clusters[alone]], np.flatnonzero(~alone)
+    axes, owners, others = [roots[alone]], [clusters[alone]], np.flatnonzero(~alone)
     for own in members(clusters[others]) if len(others) else []:
         root = roots[others[own]]
         few_rows = len(root) < root.shape[1]
@@ -188,20 +201,6 @@ def _large_parts(white: Array, variance: Array, clusters: Array) -> tuple[Array,
         if np.linalg.norm(gram) > LEAST_SHARE:  # which no eigenvalue exceeds
             values, vectors = np.linalg.eigh(gram)
             values, vectors = values[values > LEAST_SHARE], vectors.T[values > LEAST_SHARE]
-            parts.append(vectors @ root if few_rows else vectors * np.sqrt(values[:, None]))
+            axes.append(vectors @ root if few_rows else vectors * np.sqrt(values[:, None]))
             owners.append(np.full(len(values), clusters[others[own[0]]]))
-    return np.vstack(parts), np.hstack(owners)
-
-
-def _large_cells(
-    white: Array, variance: Array, clusters: Array, stratum: Array, copies: Array
-) -> tuple[Array, Array, Array, Array]:
-    """The last four fields of ``_Cells``."""
-    totals = np.bincount(stratum, variance)
-    pairs, cell = np.unique(clusters * len(totals) + stratum, return_inverse=True)
-    cluster, own_stratum = np.divmod(pairs, len(totals))
-    share = np.bincount(cell, variance / totals[stratum])
-    large = np.flatnonzero(share > LEAST_SHARE * copies[cluster])
-    sums = group_sums(variance / np.sqrt(totals[stratum]), cell)
-    cross, root = sparse.csr_array(sums)[large] @ white, np.sqrt(copies[cluster[large]])
-    return own_stratum[large], cluster[large], share[large] / root, cross / root[:, None]
+    return np.vstack(axes), np.hstack(owners)

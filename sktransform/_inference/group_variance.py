@@ -19,8 +19,9 @@ from .._fitting.grouped import GroupedFit
 from .._numerics.arrays import Array, chunks, weighted_product
 from .._numerics.plain import PlainData
 from .._random.groups import lower_triangle
-from .left_out import group_sums, positive_information
 from .reference import LEAST_DF, Directions, Reference, df_of, joint_moments
+from .sums import group_sums
+from .working import positive_information
 
 #: The step leaves a contrast at least this share of its variance. Unequal groups could leave none.
 LEAST_RATIO = 0.1

@@ -17,40 +17,28 @@ these systems side by side, in a few passes over X.
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
-from .._numerics.arrays import Array, chunks, pseudo_inverse, weighted_product
-from .._numerics.floats import REMOTE
+from .._numerics.arrays import Array, chunks
+from .sums import group_sums
+from .working import MAX_LEVERAGE, WorkingPredictor
 
 #: The relative error of the moves, which are themselves a correction.
 TOLERANCE = 1e-5
-#: A cluster with a column of its own has leverage 1 there, and a score that is all rounding.
-MAX_LEVERAGE = 1 - 1e-6
-#: The share of the information that stands in for none, so that it can be divided by.
-LEAST_INFORMATION = 1e-12
 #: Each large leverage of a cluster takes one step, and all its small ones a few together.
 MAX_STEPS = 50
 
 
-def left_out_moves(
-    X: Array,
-    penalty: Array,
-    score: Array,
-    information: Array,
-    clusters: Array,
-    stratum: Array,
-) -> Array:
+def left_out_moves(predictor: WorkingPredictor, score: Array, clusters: Array) -> Array:
     """How far each row's predictor falls when its cluster is left out of the fit.
 
-    ``score`` and ``information`` are each row's, by its predictor and times its weight.
+    ``score`` is each row's, by its predictor and times its weight.
     """
-    information = positive_information(information)
-    hat = _within_clusters(X, penalty, information, clusters, stratum)
+    information, hat = predictor.information, _within_clusters(predictor, clusters)
 
     def inner(a: Array, b: Array) -> Array:
         return np.bincount(clusters, information * a * b)
 
-    moves = np.zeros(len(X))
+    moves = np.zeros(len(score))
     direction = residual = hat(score)
     size = inner(residual, residual)
     enough = TOLERANCE**2 * size.mean()
@@ -65,30 +53,16 @@ def left_out_moves(
     return moves
 
 
-def positive_information(information: Array) -> Array:
-    """Where the likelihood is not concave a row counts for next to nothing, and the total stays."""
-    positive = np.maximum(information, LEAST_INFORMATION * np.abs(information).mean() + 1 / REMOTE)
-    return positive * max(information.sum() / positive.sum(), LEAST_INFORMATION)
-
-
-def _within_clusters(
-    X: Array, penalty: Array, information: Array, clusters: Array, stratum: Array
-) -> Callable[[Array], Array]:
-    """v → K_g v_g for every cluster. Centring X in each stratum parts it from the constants."""
-    totals = np.bincount(stratum, information)[stratum]
-    X = X - (group_sums(information / totals, stratum) @ X)[stratum]
-    inverse = pseudo_inverse(weighted_product(X, information, X) + penalty)
-    cell = np.unique(clusters * (int(stratum.max()) + 1) + stratum, return_inverse=True)[1]
+def _within_clusters(predictor: WorkingPredictor, clusters: Array) -> Callable[[Array], Array]:
+    """v → K_g v_g for every cluster."""
+    X, stratum, totals = predictor.X, predictor.stratum, predictor.totals[predictor.stratum]
+    overlap = np.unique(clusters * len(predictor.totals) + stratum, return_inverse=True)[1]
 
     def hat(v: Array) -> Array:
-        steps, result = group_sums(v, clusters) @ X @ inverse, np.bincount(cell, v)[cell] / totals
+        steps = group_sums(v, clusters) @ X @ predictor.bread
+        result = np.bincount(overlap, v)[overlap] / totals
         for rows in chunks(*X.shape):
             result[rows] += np.einsum("ij,ij->i", X[rows], steps[clusters[rows]])
         return result
 
     return hat
-
-
-def group_sums(weights: Array, groups: Array) -> sparse.csc_array:
-    """The (groups, rows) matrix of weighted sums."""
-    return sparse.csc_array((weights, groups, np.arange(len(weights) + 1)))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._data.weights import counted_rows
 from .._numerics.arrays import Array
-from .left_out import group_sums
+from .sums import group_sums
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,21 @@
 """From a fit to its covariance: the inverse information, or a sandwich of its rows' scores."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from .._data.sample import Sample
 from .._fitting.grouped import GroupedFit
 from .._fitting.training import Fit
 from .._likelihood.derivatives import Derivatives
-from .._numerics.arrays import Array
 from .cluster_shares import ClusterShares
 from .covariance import Covariance, square_factor
 from .covariance_type import CovarianceType
 from .group_variance import GroupVariance
-from .left_out import group_sums, left_out_moves
+from .left_out import left_out_moves
+from .sums import cluster_sums
+from .working import WorkingPredictor
 
 
 def with_working_model(kind: CovarianceType, fit: Fit) -> CovarianceType:
@@ -23,13 +24,17 @@ def with_working_model(kind: CovarianceType, fit: Fit) -> CovarianceType:
         return kind
     if isinstance(fit, GroupedFit):
         return replace(kind, working=GroupVariance.of(fit))
+    sample, rows = fit.training.sample, fit.training.outcome.rows
+    return replace(kind, working=ClusterShares.of(_working_predictors(fit), sample, rows))
+
+
+def _working_predictors(fit: Fit) -> Iterator[WorkingPredictor]:
+    """The shift, and any log scale. They come one at a time, since each holds a copy of its X."""
     matrices, outcome = fit.training.matrices, fit.training.outcome
-    information = outcome.likelihood.weights * fit.step.derivatives.predictor_information
-    predictors = [
-        (X, matrices.penalty[place, place], information[a, a])
-        for a, (X, place) in enumerate(zip(matrices.columns, matrices.places, strict=True))
-    ]
-    return replace(kind, working=ClusterShares.of(predictors, fit.training.sample, outcome.rows))
+    stratum = fit.training.sample.stratum[outcome.rows]
+    for a, (X, place) in enumerate(zip(matrices.columns, matrices.places, strict=True)):
+        information = outcome.likelihood.weights * fit.step.derivatives.predictor_information[a, a]
+        yield WorkingPredictor.of(X, matrices.penalty[place, place], information, stratum)
 
 
 def covariance_of(fit: Fit, kind: CovarianceType) -> Covariance:
@@ -57,33 +62,15 @@ def covariance_of(fit: Fit, kind: CovarianceType) -> Covariance:
 
 def left_out_derivatives(fit: Fit) -> Derivatives:
     """The derivatives, with each row's scores as they would be in a fit without its cluster."""
-    derivatives, sample, matrices = fit.step.derivatives, fit.training.sample, fit.training.matrices
-    rows, weights = fit.training.outcome.rows, fit.training.outcome.likelihood.weights
+    derivatives, sample, outcome = fit.step.derivatives, fit.training.sample, fit.training.outcome
     assert sample.clusters is not None
+    scores = outcome.likelihood.weights * derivatives.predictor_score
     moves = [
-        left_out_moves(
-            X,
-            matrices.penalty[place, place],
-            weights * derivatives.predictor_score[a],
-            weights * derivatives.predictor_information[a, a],
-            sample.clusters[rows],
-            sample.stratum[rows],
-        )
-        for a, (X, place) in enumerate(zip(matrices.columns, matrices.places, strict=True))
+        left_out_moves(predictor, score, sample.clusters[outcome.rows])
+        for predictor, score in zip(_working_predictors(fit), scores, strict=True)
     ]
     return derivatives._replace(
         score=derivatives.score + np.einsum("ai,aji->ji", moves, derivatives.cross),
         predictor_score=derivatives.predictor_score
         + np.einsum("ai,aji->ji", moves, derivatives.predictor_information),
     )
-
-
-def cluster_sums(weights: Array, sample: Sample, order: Array) -> sparse.csc_array:
-    """The sums whose squares make a sandwich, for weights of the sample's rows in this ``order``.
-
-    Without clusters each row is one, and so is each copy of a row that a count stands for.
-    """
-    if sample.clusters is not None:
-        return group_sums(weights, sample.clusters[order])
-    copies = sample.weights[order] if sample.counted else 1.0
-    return group_sums(weights / np.sqrt(copies), np.arange(len(weights)))

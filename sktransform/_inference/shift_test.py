@@ -19,7 +19,8 @@ from .._likelihood.derivatives import Derivatives, Segments, along
 from .._numerics.arrays import Array
 from .covariance_type import CovarianceType
 from .estimate import ChiSquareTest
-from .sandwich import cluster_sums, left_out_derivatives
+from .sandwich import left_out_derivatives
+from .sums import cluster_sums
 
 #: A direction is one that the model already has if it keeps less than this share of its variance.
 ABSORBED = 1e-9

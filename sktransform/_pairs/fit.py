@@ -12,7 +12,8 @@ from .._inference.cluster_shares import ClusterShares
 from .._inference.coefficients import Coefficients
 from .._inference.covariance_type import CovarianceType
 from .._inference.left_out import left_out_moves
-from .._inference.sandwich import cluster_sums
+from .._inference.sums import cluster_sums
+from .._inference.working import WorkingPredictor
 from .._numerics.arrays import Array
 from .._predictors.whitening import Whitening, center, whiten
 from .._solvers.stopping import Status
@@ -58,11 +59,12 @@ def fit_pairs(
     by_row, squares = pairs.scores(root.coef, weights * of_one)
     if kind.own_df:
         score, information, cross = pairs.by_own_predictor(root.coef, of_one)
-        predictor = pairs.X, penalty, weights * information
+        predictor = WorkingPredictor.of(
+            pairs.X, penalty, weights * information, sample.stratum[rows]
+        )
         kind = replace(kind, working=ClusterShares.of([predictor], sample, rows))
         if sample.clusters is not None:  # each row's score as in a fit without its cluster
-            own = weights * score, weights * information, sample.clusters[rows]
-            moves = left_out_moves(pairs.X, penalty, *own, np.zeros(len(rows), np.intp))
+            moves = left_out_moves(predictor, weights * score, sample.clusters[rows])
             by_row += moves[:, None] * cross
     factor, conservative = _sandwich(root, cluster_sums(weights, sample, rows) @ by_row, squares)
     coefficients = Coefficients(basis @ root.coef, basis @ factor, whitening, kind)

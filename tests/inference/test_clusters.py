@@ -15,6 +15,7 @@ from sktransform import (
     wald_test,
 )
 from sktransform._inference.left_out import left_out_moves
+from sktransform._inference.working import WorkingPredictor
 
 every_model = pytest.mark.parametrize(
     "Estimator", [CPMRegressor, MLTRegressor, ProbabilisticIndexModel]
@@ -44,7 +45,8 @@ def test_moves_are_those_of_least_squares_without_each_cluster(rng):
 
     whole = step(weights, y)
     without = np.choose(clusters, [step(weights * (clusters != g), y) for g in range(7)])
-    moves = left_out_moves(X, penalty, weights * (y - whole), weights, clusters, stratum)
+    predictor = WorkingPredictor.of(X, penalty, weights, stratum)
+    moves = left_out_moves(predictor, weights * (y - whole), clusters)
     assert_allclose(moves, whole - without, atol=1e-4)
 
 
