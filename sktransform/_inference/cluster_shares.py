@@ -73,6 +73,17 @@ class _Overlaps(PlainData):
             cross=sparse.csr_array(group_sums(weights, overlap))[large] @ white / root[:, None],
         )
 
+    def added_variance(self, by_level: sparse.csr_array, a: Array) -> Array:
+        """What the levels add to the variance of each column of a."""
+        cross = np.einsum("ij,ji->i", (by_level * self.errors) @ self.whole_cross, a)
+        return by_level.power(2) @ self.errors**2 + 2 * cross
+
+    def added_shares(self, by_level: sparse.csr_array, a: Array) -> tuple[Array, Array]:
+        """The same within each overlap of the strata that take part, and its cluster."""
+        used = np.flatnonzero(np.isin(self.stratum, by_level.indices))
+        b = by_level[:, self.stratum[used]].toarray().T * self.errors[self.stratum[used], None]
+        return b * (b * self.share[used, None] + 2 * self.cross[used] @ a), self.cluster[used]
+
 
 @dataclass(frozen=True)
 class ClusterShares(PlainData):
@@ -135,7 +146,10 @@ class ClusterShares(PlainData):
         return (1 - np.minimum(leverage, PAIRED_LEVERAGE)) ** 0.25
 
     def _shares(self, directions: Directions) -> Array:
-        """Σ d_g², and the mean leverage under the weights d_g."""
+        """Σ d_g², and the mean leverage under the weights d_g.
+
+        The first is quartic in a, so each quantity has to meet every axis.
+        """
         overlaps, (by_coef, by_level) = self.overlaps, directions
         size = overlaps.centers.shape[1]
         by_coef = np.pad(by_coef, ((0, 0), (0, len(self.to_white) - by_coef.shape[1])))
@@ -145,20 +159,16 @@ class ClusterShares(PlainData):
         total, terms, owners = (a**2).sum(axis=0), (self.axes @ a) ** 2, self.cluster
         leverage = self._eigenvalues @ terms
         if by_level is not None:
-            used = np.flatnonzero(np.isin(overlaps.stratum, by_level.indices))
-            strata = overlaps.stratum[used]
-            b = by_level[:, strata].toarray().T * overlaps.errors[strata, None]
-            total += by_level.power(2) @ overlaps.errors**2
-            total += 2 * np.einsum(
-                "ij,ji->i", (by_level * overlaps.errors) @ overlaps.whole_cross, a[:size]
-            )
-            of_overlaps = b * (b * overlaps.share[used, None] + 2 * overlaps.cross[used] @ a[:size])
-            terms, owners = np.vstack([terms, of_overlaps]), np.r_[owners, overlaps.cluster[used]]
-        if len(owners):
-            distinct = np.unique(owners, return_inverse=True)[1]
-            terms = group_sums(np.ones(len(owners)), distinct) @ terms
+            total += overlaps.added_variance(by_level, a[:size])
+            added, clusters = overlaps.added_shares(by_level, a[:size])
+            if len(clusters):
+                terms, owners = np.vstack([terms, added]), np.r_[owners, clusters]
+        distinct, owners = np.unique(owners, return_inverse=True)
+        if len(distinct) < len(owners):
+            terms = group_sums(np.ones(len(owners)), owners) @ terms
         total[total == 0] = np.inf
-        return np.array([((terms / total) ** 2).sum(axis=0), leverage / total])
+        terms /= total
+        return np.array([np.einsum("gi,gi->i", terms, terms), leverage / total])
 
     @cached_property
     def _by_cluster(self) -> list[Array]:
