@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from .._likelihood.blocks import Block
 from .._likelihood.design import Design
-from .._numerics.arrays import Array, chunks
+from .._numerics.arrays import Array, chunks, weighted_product
 from .._numerics.sparse import dense
 from .._predictors.wide import WideMatrices
 
@@ -84,13 +84,9 @@ def preconditioner(
 def _schur(
     design: Design, block: Block, columns: list[Array], cross: Array, own: Array, ridge: Array
 ) -> Array:
-    parts = [design.cross(part, Z) for part, Z in zip(cross, columns, strict=True)]
-    if len(columns) == 1 and own.min() >= 0:  # a matrix times its own transpose takes half as long
-        scaled, coupled = columns[0] * np.sqrt(own[0, 0])[:, None], parts[0]
-        schur = scaled.T @ scaled
-    else:
-        coupled, pairs = np.hstack(parts), list(enumerate(columns))
-        schur = np.block([[(A.T * own[a, b]) @ B for b, B in pairs] for a, A in pairs])
+    coupled = np.hstack([design.cross(part, Z) for part, Z in zip(cross, columns, strict=True)])
+    pairs = list(enumerate(columns))
+    schur = np.block([[weighted_product(A, own[a, b], B) for b, B in pairs] for a, A in pairs])
     schur -= coupled.T @ block.solve(coupled)
     schur[np.diag_indices_from(schur)] += ridge
     return schur
