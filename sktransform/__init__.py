@@ -14,8 +14,8 @@ from ._functions.bootstrap import Bootstrap, bootstrap
 from ._functions.contrasts import contrast
 from ._functions.cross_validation import cross_val_distribution
 from ._functions.effects import effects
-from ._functions.hypotheses import likelihood_ratio_test, wald_test
 from ._functions.index import probabilistic_index
+from ._functions.likelihood_ratio import likelihood_ratio_test
 from ._functions.path import RegularizationPath, regularization_path
 from ._functions.pooling import pool
 from ._functions.predictions import (
@@ -24,6 +24,7 @@ from ._functions.predictions import (
     predict_quantiles,
 )
 from ._functions.summary import summary
+from ._functions.wald import wald_test
 from ._inference.estimate import ChiSquareTest, Estimate
 from ._inference.summary import Summary
 from ._inference.table import Table

@@ -124,10 +124,10 @@ def score_residuals(fitted: Any, X: Any, y: Any, sample_weight: ArrayLike | None
     (442, 10)
     """
     inner = unwrap(fitted, TransformationRegressor)
-    inner.model._check_refit(X := inner.transform(X), sample_weight)
+    X = inner.rows_for_refit(X, sample_weight)
     fit = clone(inner.model)._fit(X, y, sample_weight, None)
     if not fit.training.has_covariance:
-        inner.model._coefficients.kind.check()
+        inner.kind.check()
     sample, rows, free = fit.training.sample, fit.training.outcome.rows, fit.predictor.roles.free
     if not np.isclose(fit.log_likelihood, inner.model.log_likelihood_):
         raise ValueError("Score residuals need the X, y and sample_weight that the fit had.")
@@ -178,9 +178,9 @@ def compare_links(
     'cloglog'
     """
     inner = unwrap(fitted, TransformationRegressor)
-    inner.model._check_refit(X := inner.transform(X), sample_weight)
+    X = inner.rows_for_refit(X, sample_weight)
     links = [links] if isinstance(links, str) else links
-    if inner.model.alpha == "auto" and inner.model._report.kind.n_clusters and clusters is None:
+    if inner.model.alpha == "auto" and inner.kind.n_clusters and clusters is None:
         raise ValueError(
             "The fit had clusters, which alpha='auto' keeps whole. Pass them here too."
         )
@@ -190,7 +190,7 @@ def compare_links(
     reports = sorted((refit._report for refit in refits), key=lambda own: -own.log_likelihood)
     names, values = [own.link for own in reports], np.array([own.log_likelihood for own in reports])
     columns = {"log_likelihood": values, "deviance": 2 * (values[0] - values)}
-    objection = inner.model._report.objection or reports[0].objection
+    objection = inner.report.objection or reports[0].objection
     if reports[0].adapted and reports[0].varying_spans:
         objection = objection or "the automatic warp differs by link"
     if objection:
@@ -243,13 +243,13 @@ def shift_test(
     ['bmi', 'bp', '(all)']
     """
     inner = unwrap(fitted, TransformationRegressor)
-    inner.model._check_refit(X := inner.transform(X), sample_weight)
+    X = inner.rows_for_refit(X, sample_weight)
     if inner.model._grouped is not None:
         raise ValueError(
             "shift_test does not allow for random. Fit the column as varying too, and compare "
             "the two fits with likelihood_ratio_test."
         )
-    if inner.model._report.kind.n_clusters and clusters is None:
+    if inner.kind.n_clusters and clusters is None:
         raise ValueError("The fit had clusters. Pass them here too.")
     refit = clone(inner.model)
     fit = refit._fit(X, y, sample_weight, clusters)
@@ -310,7 +310,7 @@ def varying_effect(
     inner = unwrap(fitted, TransformationRegressor)
     model, predictor, names = inner.model._model, inner.model._predictor, inner.names()
     strata = getattr(inner.model, "strata_", [None])
-    alone = {own.name: own.columns[0] for own in inner.model._terms.terms if len(own.columns) == 1}
+    alone = {own.name: own.columns[0] for own in inner.terms.terms if len(own.columns) == 1}
     [position] = find_columns([alone.get(str(column), column)], names, "column")
     if position not in predictor.roles.varying:
         raise ValueError(f"Column {names[position]!r} is not among the model's varying columns.")
@@ -319,5 +319,5 @@ def varying_effect(
     points = read_values(y, model.labels)
     effect, se = effect_along_y(model, predictor, strata.index(stratum), position, points.ravel())
     effect, se = effect.reshape(points.shape)[()], se.reshape(points.shape)[()]
-    reference = inner.model._coefficients.reference().pick(position)
+    reference = inner.coefficients.reference().pick(position)
     return wald_effect(effect, se, confidence_level, reference)

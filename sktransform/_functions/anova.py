@@ -49,7 +49,7 @@ def anova(fitted: Any) -> Table:
     (['bmi', 'bmi, nonlinear', 'bp', '(all)'], array([3., 2., 1., 4.]))
     """
     inners = read_fits(fitted)
-    every, lineage = [inner.model._parameters() for inner in inners], Lineage.of(inners[0])
+    every, lineage = [inner.parameters() for inner in inners], Lineage.of(inners[0])
     parameters = every[0]
     kind = parameters.coefficients.kind
     kind.check()
@@ -76,7 +76,7 @@ def anova(fitted: Any) -> Table:
 
 def _notes(inners: list[Unwrapped], lineage: Lineage, names: list[str]) -> list[str]:
     """How to read the rows."""
-    kind = inners[0].model._coefficients.kind
+    kind = inners[0].kind
     notes = ["A column's first row tests all its terms together."]
     if any(name.endswith(", main effect") for name in names):
         notes.append("A main effect holds where what it interacts with is 0 or at its first level.")

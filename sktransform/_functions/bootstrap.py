@@ -136,7 +136,7 @@ def bootstrap(
 
     # Under other knots or another reference level, a coefficient would mean something else.
     hold = statistic is None and inner.model is fitted
-    terms, names = fitted._terms if hold else None, list(inner.names())
+    terms, names = inner.terms if hold else None, list(inner.names())
     job = _Job(clone(estimator), X, y, params, groups, counts, statistic, names, terms)
     original = job.measure(fitted)
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_resamples)
@@ -165,11 +165,11 @@ def _groups(
     estimator: Any, fitted: Any, X: Any, clusters: Any, params: Mapping[str, Any]
 ) -> list[Array] | None:
     """The rows of each cluster or group, or None if rows are drawn singly."""
-    model = unwrap(fitted, LinearModel).model
-    if clusters is None and (names := _keywords("clusters", params, model)):
+    inner = unwrap(fitted, LinearModel)
+    if clusters is None and (names := _keywords("clusters", params, inner.model)):
         clusters = params[names[0]]
-    if (column := model._terms.group) is not None:
-        if model is not fitted or clusters is not None:
+    if (column := inner.terms.group) is not None:
+        if inner.model is not fitted or clusters is not None:
             raise ValueError(
                 "With random, bootstrap draws the model's own groups. So it takes no clusters, "
                 "and needs the model itself, outside any pipeline or search."
@@ -198,7 +198,7 @@ def _keywords(argument: str, params: Mapping[str, Any], model: Any) -> list[str]
 
 def _has_clusters(estimator: Any) -> bool:
     with suppress(NotFittedError):
-        return bool(unwrap(estimator, LinearModel).model._coefficients.kind.n_clusters)
+        return bool(unwrap(estimator, LinearModel).kind.n_clusters)
     return False
 
 
@@ -237,10 +237,9 @@ class _Job:
                 "categories, or use a statistic such as a contrast."
             )
         # Not from coef_se_, which is also NaN where the weights leave the covariance open.
-        model = inner.model
-        identified = model._coefficients.whitening.identified
-        identified[model._terms.roles.without_shift] = False
-        return np.where(identified, model.coef_, np.nan)
+        identified = inner.coefficients.whitening.identified
+        identified[inner.terms.roles.without_shift] = False
+        return np.where(identified, inner.model.coef_, np.nan)
 
     def refit(self, seed: int) -> Any:
         """The estimator, fitted to one resample."""

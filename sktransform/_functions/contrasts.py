@@ -77,14 +77,13 @@ def contrast(
     """
     check_choice("of", of, ("shift", "mean", "quantile", "cdf", "sf"))
     inner = unwrap(fitted, LinearModel)
-    model = inner.model
-    model._coefficients.kind.check()
+    inner.kind.check()
     if of == "shift" and (ratio or at is not None):
         raise ValueError(
             "A shift takes neither at nor ratio. For an odds ratio call exp() on its contrast, or "
             "set of to 'mean', 'quantile', 'cdf' or 'sf'."
         )
-    if of != "shift" and isinstance(model, ProbabilisticIndexModel):
+    if of != "shift" and isinstance(inner.model, ProbabilisticIndexModel):
         raise ValueError(
             f"A probabilistic index model has no distribution of y, and so no {of}. Use "
             "of='shift' or probabilistic_index, or fit CPMRegressor."
@@ -93,7 +92,7 @@ def contrast(
     if of == "shift" and average:
         return _average_shift(sides, confidence_level)
     if of == "shift":
-        return model._shift_contrast(*sides.features, confidence_level)
+        return sides.shift(confidence_level)
 
     first, second = sides.distributions()
     points = _read_at(first, of, at)
@@ -131,6 +130,6 @@ def _average_shift(sides: Sides, confidence_level: float) -> Estimate:
                 "X1 and X2 are in different strata, which differ by no single shift. Compare "
                 "another quantity, such as of='mean'."
             )
-    gap, coef = second.shares @ X[1] - first.shares @ X[0], sides.model._coefficients
+    gap, coef = second.shares @ X[1] - first.shares @ X[0], sides.inner.coefficients
     se = sides.error_of_averages([own @ coef.values for own in X], gap)
     return wald_effect(gap @ coef.values, se, confidence_level, sides.reference())

@@ -54,7 +54,7 @@ def effects(
     """
     inners = read_fits(fitted, same_knots=False)
     inner, lineage, legend = inners[0], Lineage.of(inners[0]), joint_legend(inners)
-    kind, roles = inner.model._coefficients.kind, inner.model._terms.roles
+    kind, roles = inner.kind, inner.terms.roles
     kind.check()
     covariates = read_covariates(inner, lineage, X)
     held, pairs = _read_at(covariates, at)
@@ -97,10 +97,9 @@ def effects(
 
 def _compare(inner: Unwrapped, *tables: Any) -> tuple[Estimate, Array]:
     """The shift between two tables' rows, and whether it varies with y."""
-    model = inner.model
-    first, second = (model._read(inner.transform(table)) for table in tables)
-    shift = model._shift_contrast(first, second, 0.95)
-    varying = model._terms.roles.varying
+    first, second = map(inner.read, tables)
+    shift = inner.model._shift_contrast(first, second, 0.95)
+    varying = inner.terms.roles.varying
     return shift, (first.matrix != second.matrix)[:, varying].any(axis=1)
 
 
@@ -108,7 +107,7 @@ def read_covariates(inner: Unwrapped, lineage: Lineage, X: Any) -> Covariates:
     """Raw rows, with the columns that the model uses and the levels that it knows."""
     if 0 in np.shape(X)[:1]:
         raise ValueError("X has no rows, so its columns have no typical values.")
-    inner.model._read(inner.transform(take_rows(X, np.arange(1))))  # refuses other columns
+    inner.read(take_rows(X, np.arange(1)))  # refuses other columns
     # A formula and a ColumnTransformer find columns by name, so X may have others than training.
     given = [str(name) for name in column_names(X)] if is_frame(X) else []
     names = given if given and lineage.used <= set(given) else lineage.names

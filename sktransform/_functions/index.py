@@ -72,8 +72,8 @@ def probabilistic_index(
     0.61
     """
     inner = unwrap(fitted, LinearModel)
-    kind, is_pim = inner.model._coefficients.kind, isinstance(inner.model, ProbabilisticIndexModel)
-    kind.check()
+    inner.kind.check()
+    is_pim = isinstance(inner.model, ProbabilisticIndexModel)
     sides = Sides.read(inner, X1, X2, average, sample_weight, clusters)
     if latent and is_pim:
         raise ValueError("A probabilistic index model has no latent scale. Use latent=False.")
@@ -89,22 +89,23 @@ def probabilistic_index(
 
 def _check_one_scale(sides: Sides) -> None:
     """Two rows of one stratum share its latent scale, but mixtures of rows or effects do not."""
-    model = sides.model
+    model = sides.inner.model
     mixed = bool(sides.samples) or model._grouped is not None
-    if model._terms.roles.varying or (mixed and not model._model.one_h):
+    if sides.inner.terms.roles.varying or (mixed and not model._model.one_h):
         raise ValueError("With strata or varying, rows share no latent scale. Use latent=False.")
 
 
 def _of_regressor(sides: Sides, latent: bool, level: float) -> Estimate:
-    regressor, model = sides.model, sides.model._model
+    regressor = sides.inner.model
     if regressor._grouped is not None:
         first, second = sides.distributions()
         return probability_limits(*_of_new_groups(first, second, latent), level, sides.reference())
     # With one continuous h, y is as good as its latent variable.
+    model = regressor._model
     baseline = model.baselines[0]
     if latent or (model.one_h and baseline.h.continuous):
-        shift = regressor._shift_contrast(*sides.features, level)  # refuses two strata
-        if not regressor._terms.roles.scale:
+        shift = sides.shift(level)  # refuses two strata
+        if not sides.inner.terms.roles.scale:
             index = baseline.link.index
             return mapped(shift, lambda value: index(value)[0], index(shift.estimate)[1])
     one, other = (dist._rows for dist in sides.distributions())
@@ -136,16 +137,13 @@ def _average_of_regressor(sides: Sides, latent: bool) -> tuple[Array, Array]:
 
 
 def _of_pim(sides: Sides, level: float) -> Estimate:
-    link, gap = (
-        PAIR_LINKS[sides.model._link],
-        sides.model._shift_contrast(*sides.features, level),
-    )
+    link, gap = PAIR_LINKS[sides.inner.model._link], sides.shift(level)
     return mapped(gap, link.index, link.slope(gap.estimate))
 
 
 def _average_of_pim(sides: Sides) -> tuple[Array, Array]:
-    X, link = sides.averaged_matrices(), PAIR_LINKS[sides.model._link]
-    one, other = (own @ sides.model.coef_ for own in X)
+    X, link = sides.averaged_matrices(), PAIR_LINKS[sides.inner.model._link]
+    one, other = (own @ sides.inner.model.coef_ for own in X)
     first, second = (sampled.shares for sampled in sides.samples)
     wins, slopes = against_all(link, one, other, second).T
     losses, their_slopes = against_all(link, other, one, first).T

@@ -49,7 +49,7 @@ class Lineage:
 
     @classmethod
     def of(cls, inner: Unwrapped) -> "Lineage":
-        own, roles = inner.model._terms, inner.model._terms.roles
+        own, roles = inner.terms, inner.terms.roles
         estimated = {*roles.free.tolist(), *roles.scale}
         terms = [term for term in own.terms if estimated.intersection(term.columns)]
         strata = {own.names[j] for j in own.strata}

@@ -46,13 +46,13 @@ def pool(fits: Iterable[Any], confidence_level: float = 0.95) -> Summary:
     if hasattr(fits, "fit"):
         raise TypeError("pool takes a list of fits, one for each imputation; got one estimator.")
     inners = read_fits(list(fits))
-    tested = [inner.model._tested(inner.names()) for inner in inners]
+    tested = [inner.tested() for inner in inners]
     names, shown, first = tested[0]
     values = np.array([own.values[shown] for _, _, own in tested])
     errors = np.array([own.standard_errors()[shown] for _, _, own in tested])
     references = [own.reference().pick(shown) for _, _, own in tested]
     se, t, missing = rubin(values, errors, references)
-    roles, legend = inners[0].model._terms.roles, joint_legend(inners)
+    roles, legend = inners[0].terms.roles, joint_legend(inners)
     has_ratio = (shown < roles.n_columns) & ~np.isin(shown, roles.varying)
     coef = values.mean(axis=0)
     columns, notes = coefficient_columns(coef, se, t, confidence_level, legend.ratio, has_ratio)
@@ -73,7 +73,7 @@ def read_fits(fitted: Any, same_knots: bool = True) -> list[Unwrapped]:
             "itself, so fit a new one, or a clone, to each imputation."
         )
     for k, inner in enumerate(inners):
-        inner.model._coefficients.kind.check()
+        inner.kind.check()
         _check_alike(inners[0], inner, k)
         if same_knots:
             _check_knots(inners[0], inner, k)
@@ -82,24 +82,24 @@ def read_fits(fitted: Any, same_knots: bool = True) -> list[Unwrapped]:
 
 def joint_legend(inners: list[Unwrapped]) -> Legend:
     """That of the first fit, with the cautions of all."""
-    legends = [inner.model._legend() for inner in inners]
+    legends = [inner.legend() for inner in inners]
     cautions = dict.fromkeys(note for own in legends for note in own.cautions)
     counts = legends[0].counts | ({"imputations": len(inners)} if inners[1:] else {})
     return legends[0]._replace(counts=counts, cautions=list(cautions))
 
 
 def _check_alike(first: Unwrapped, other: Unwrapped, k: int) -> None:
-    titles = first.model._legend().title, other.model._legend().title
+    titles = first.legend().title, other.legend().title
     if titles[0] != titles[1]:
         raise ValueError(f"Fit 0 is a {titles[0]}, but fit {k} is a {titles[1]}.")
-    names = [list(inner.model._tested(inner.names())[0]) for inner in (first, other)]
+    names = [list(inner.tested()[0]) for inner in (first, other)]
     if names[0] != names[1]:
         odd = sorted({*names[0]} ^ {*names[1]}) or "their order"
         raise ValueError(f"Fits 0 and {k} differ in their coefficients: {odd}.")
 
 
 def _check_knots(first: Unwrapped, other: Unwrapped, k: int) -> None:
-    learned = first.model._terms.learned, other.model._terms.learned
+    learned = first.terms.learned, other.terms.learned
     for name, state in learned[0].items():
         if repr(state) != repr(learned[1].get(name)):
             raise ValueError(

@@ -15,6 +15,7 @@ from .._estimators.fitted.comparisons import paired
 from .._estimators.linear import Features, LinearModel
 from .._estimators.unwrap import Unwrapped
 from .._inference.covariance_type import AMBIGUOUS
+from .._inference.estimate import Estimate
 from .._inference.reference import Reference
 from .._inference.sampled import Sampled, independent
 from .._numerics.arrays import Array
@@ -24,7 +25,7 @@ from .._numerics.arrays import Array
 class Sides:
     """X1 and X2, as a linear model sees them."""
 
-    model: Any
+    inner: Unwrapped
     features: list[Features]
     #: How each side was sampled, if it is averaged. Otherwise this is empty.
     samples: list[Sampled]
@@ -33,17 +34,21 @@ class Sides:
     def read(
         cls, inner: Unwrapped, X1: Any, X2: Any, average: bool, sample_weight: Any, clusters: Any
     ) -> "Sides":
-        model = inner.model
-        features = [model._read(inner.transform(X)) for X in (X1, X2)]
+        features = [inner.read(X) for X in (X1, X2)]
         if average:
-            return cls(model, features, _read_samples(model, features, sample_weight, clusters))
+            samples = _read_samples(inner.model, features, sample_weight, clusters)
+            return cls(inner, features, samples)
         if sample_weight is not None or clusters is not None:
             raise ValueError("sample_weight and clusters describe averaged rows. Set average=True.")
-        return cls(model, features, [])
+        return cls(inner, features, [])
+
+    def shift(self, confidence_level: float) -> Estimate:
+        """(x2 − x1)β for each pair of rows, which must be in one stratum."""
+        return self.inner.model._shift_contrast(*self.features, confidence_level)
 
     def distributions(self) -> list[Distribution]:
         """Of a regressor's rows, one by one."""
-        return [self.model._population(own) for own in self.features]
+        return [self.inner.model._population(own) for own in self.features]
 
     def groups(self, first: Distribution, second: Distribution) -> tuple[Group, Group]:
         """Those ``distributions``, averaged if the sides are."""
@@ -52,10 +57,10 @@ class Sides:
 
     def reference(self) -> Reference:
         """Of each comparison. It is that of the shifts, which all quantities move with."""
-        kind = self.model._coefficients.kind
+        kind = self.inner.kind
         if not kind.df_differ:
             return Reference(kind.df)
-        first, second = map(self.model._directions, self.features)
+        first, second = map(self.inner.model._directions, self.features)
         if not self.samples:
             i, j = paired(len(first.by_coef), len(second.by_coef))
             return kind.reference(second.rows(j).less(first.rows(i)))
@@ -71,7 +76,7 @@ class Sides:
     def error_of_averages(self, values: list[Array], by_coef: Array) -> Array:
         """Of the mean of the second ``values`` less that of the first, with this gradient by β."""
         one, other = (own.influence(v) for own, v in zip(self.samples, values, strict=True))
-        of_fit = self.model._coefficients.standard_errors(by_coef[None])[0]
+        of_fit = self.inner.coefficients.standard_errors(by_coef[None])[0]
         pairs = zip(self.features, self.samples, strict=True)
         unseen = any(X.unseen is not None and X.unseen[own.rows].any() for X, own in pairs)
         return np.hypot(of_fit, np.linalg.norm(other - one)) * (np.nan if unseen else 1.0)

@@ -1,4 +1,4 @@
-"""Whether the columns of one linear model can do all that those of another can."""
+"""Whether one linear model can do all that another can."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -131,3 +131,23 @@ def lacking(small: Sample, large: Sample, names: Sequence[str]) -> str | None:
     # The larger model's offset has the coefficient 1, so only the difference is left to its shifts.
     differs = outside(reduced.offset - full.offset, full.shift, reduced.offset + full.offset)
     return "the offset" if differs.any() else None
+
+
+def gains_effects(small: Sample, large: Sample) -> bool:
+    """Whether the larger of two fits has more random effects. It must have the smaller's."""
+    if small.grouping is None:
+        return large.grouping is not None
+
+    def groups(sample: Sample) -> list[bytes]:
+        """Each group's outcomes, and its values of any slope that the smaller fit has."""
+        slope = sample.X[:, sample.roles.slope[: len(small.roles.slope)]]
+        table = np.c_[sample.response.lower, sample.response.upper, slope]
+        parts = members(sample.grouping.codes) if sample.grouping else []
+        return sorted(table[rows[np.lexsort(table[rows].T)]].tobytes() for rows in parts)
+
+    if groups(small) != groups(large):
+        raise ValueError(
+            "The fits are not nested: the second lacks the groups or the random slope of the "
+            "first. Pass the reduced fit first."
+        )
+    return len(large.roles.slope) > len(small.roles.slope)

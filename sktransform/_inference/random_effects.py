@@ -1,11 +1,10 @@
-"""The spread of random effects with its limits, and tests of whether there is any."""
+"""The spread of random effects with its limits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
 
 from .._fitting.grouped import GroupedFit
 from .._links import Cauchit, Link
@@ -15,51 +14,14 @@ from .covariance_type import CovarianceType
 from .estimate import ChiSquareTest
 from .group_variance import GroupVariance
 from .grouped_profile import sd_limits
+from .likelihood_ratio import BoundaryTest
 from .table import Table
 
 #: Where a standard deviation's standard error is less than this share of it, Wald limits for its
 #: log are within a few percent of their width from those of the profile, and need no refits.
 PRECISE = 0.2
-#: A statistic below this is that of an estimate on the boundary.
+#: A correlation this close to ±1 is on the boundary.
 ON_BOUNDARY = 1e-6
-
-
-class BoundaryTest(ChiSquareTest):
-    """A likelihood ratio that tests a variance of 0, which is the least that it can be.
-
-    Its p-value is the mean of those of χ² on df and on df − 1 (Stram and Lee). For two random
-    effects at once, that is conservative.
-    """
-
-    __slots__ = ()
-
-    @classmethod
-    def of(cls, statistic: float, df: float) -> "BoundaryTest":
-        statistic, df, p = ChiSquareTest.of(statistic, df)
-        if statistic < ON_BOUNDARY:
-            return cls(0.0, df, 1.0)
-        return cls(statistic, df, (p + (float(chdtrc(df - 1, statistic)) if df > 1 else 0.0)) / 2)
-
-    def __str__(self) -> str:
-        return f"{super().__str__()}, allowing for the boundary"
-
-
-class FewGroupsTest(ChiSquareTest):
-    """A likelihood ratio, with the p-value of the Wald statistic that goes with it."""
-
-    __slots__ = ()
-
-    def __str__(self) -> str:
-        return f"{super().__str__()}, allowing for the number of groups"
-
-
-def for_few_groups(test: ChiSquareTest, kind: CovarianceType, by_coef: Array) -> ChiSquareTest:
-    """A likelihood ratio that tests these directions of the larger fit's coefficients."""
-    if kind.sandwich or kind.working is None:
-        return test
-    t = kind.joint_reference(test.df, by_coef)
-    pvalue = t.joint_pvalue(float(t.as_wald(test.statistic)), test.df)
-    return FewGroupsTest(test.statistic, test.df, pvalue)
 
 
 @dataclass(frozen=True)

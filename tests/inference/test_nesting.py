@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 
 from sktransform import CPMRegressor, MLTRegressor, likelihood_ratio_test
-from sktransform._inference.leverage import leverage
+from sktransform._inference.likelihood_ratio import leverage
 
 RNG = np.random.default_rng(3)
 X = pd.DataFrame(RNG.normal(size=(200, 3)), columns=["a", "b", "c"])
@@ -110,7 +110,7 @@ def test_the_probed_leverage_is_the_whole_trace(rng):
     x = rng.normal(size=(300, 1))
     y = 60 * x[:, 0] + rng.normal(size=300)
     model = CPMRegressor("probit").fit(x, y)
-    fit = model._report._again(model._terms.roles)
+    fit = model._report._again()
     derivatives, units = fit.step.derivatives, np.eye(300)
     cross = fit.step.face.design.cross(derivatives.cross[0], units)
     taken = np.sum(cross * fit.step.information.block.solve(cross))

@@ -1,12 +1,12 @@
 """What a fitted regressor keeps for its tests and its summary."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from ..._data.roles import ROLES, Roles
+from ..._data.roles import ROLES
 from ..._data.sample import Sample
 from ..._fitting.bases import Steps
 from ..._fitting.entry import emptied_warning, estimand
@@ -19,9 +19,10 @@ from ..._inference.coefficients import Coefficients
 from ..._inference.covariance_type import CovarianceType
 from ..._inference.estimate import ChiSquareTest
 from ..._inference.grouped_profile import grouped_profile
+from ..._inference.likelihood_ratio import for_few_groups
 from ..._inference.measures import baseline_parameters, nagelkerke, somers_d, training_shifts
 from ..._inference.profile import Profile, profile
-from ..._inference.random_effects import Spread, for_few_groups, header_lines
+from ..._inference.random_effects import Spread, header_lines
 from ..._inference.reference import Reference
 from ..._inference.summary import Legend, Measures, Ratio, Summary, coefficient_columns
 from ..._inference.varying import redundant_slopes, varying_spans
@@ -29,6 +30,9 @@ from ..._numerics.arrays import Array
 from ..._predictors.linear import LinearPredictor
 from ..._predictors.whitening import Whitening
 from .crowding import crowding
+
+#: The null model may take this many steps, however few the user allowed the fit.
+NULL_MAX_ITER = 100
 
 RATIOS = {
     "logit": Ratio(
@@ -48,9 +52,10 @@ class Report:
     #: The training outcome, without the covariates.
     null_sample: Sample
     kind: CovarianceType
-    #: The training rows' shifts, and their matrix if the likelihood can be profiled.
+    #: The training rows' shifts.
     shifts: Array
-    matrix: Array | None
+    #: The training data, which only a fit with a likelihood ratio keeps.
+    kept_sample: Sample | None
     #: For each stratum, what its rows identify of the varying columns.
     varying_spans: list[Whitening]
     log_likelihood: float
@@ -96,7 +101,7 @@ class Report:
             null_sample=training.sample.without_covariates(),
             kind=kind,
             shifts=training_shifts(result),
-            matrix=None,
+            kept_sample=None,
             varying_spans=spans,
             log_likelihood=result.log_likelihood,
             adapted=adapted,
@@ -111,7 +116,10 @@ class Report:
             estimand=estimand(result),
             spread=Spread.of(result, names) if isinstance(result, GroupedFit) else None,
         )
-        return report if report.objection else replace(report, matrix=training.sample.X.copy())
+        if report.objection:
+            return report
+        kept = replace(report.null_sample, X=training.sample.X.copy(), roles=training.sample.roles)
+        return replace(report, kept_sample=kept)
 
     @property
     def family(self) -> str:
@@ -145,7 +153,9 @@ class Report:
         if not (self.objection or self.problem):
             aic = 2 * (self.n_parameters + self.n_baseline - self.log_likelihood)
         if not (self.settings.alpha or self.problem):
-            null = fit(replace(self.settings, max_iter=100, verbose=False), self.null_sample)
+            null = fit(
+                replace(self.settings, max_iter=NULL_MAX_ITER, verbose=False), self.null_sample
+            )
             if df := self.n_parameters - null.n_parameters:
                 r_squared = nagelkerke(self.comparable_log_likelihood, null)
                 test = ChiSquareTest.of(max(2 * self.gain_over(null), 0.0), df)
@@ -153,41 +163,39 @@ class Report:
         d = somers_d(self.shifts, self.null_sample) if np.ptp(self.shifts) else None
         return Measures(self.log_likelihood, None if self.objection else test, aic, r_squared, d)
 
-    def _with_random(
-        self, measures: Measures, roles: Roles, level: float, profiled: bool
-    ) -> Measures:
+    def _with_random(self, measures: Measures, level: float, profiled: bool) -> Measures:
         if self.spread is None:
             return measures
-        refit = None if self.objection or self.problem else cache(partial(self._again, roles))
+        refit = None if self.objection or self.problem else cache(self._again)
         table = self.spread.table(self.settings.link, self.kind, level, refit, profiled)
         return measures._replace(random=table, random_test=self.spread.test if refit else None)
 
-    def sample(self, roles: Roles) -> Sample:
-        """The training data, which only a fit with a likelihood ratio keeps."""
-        if self.matrix is None:
+    @property
+    def sample(self) -> Sample:
+        if self.kept_sample is None:
             raise ValueError(
                 f'A profile likelihood is not valid, since {self.objection}. Use method="wald".'
             )
-        return replace(self.null_sample, X=self.matrix, roles=roles)
+        return self.kept_sample
 
-    def _again(self, roles: Roles) -> Fit:
-        return fit(replace(self.settings, verbose=False), self.sample(roles))
+    def _again(self) -> Fit:
+        return fit(replace(self.settings, verbose=False), self.sample)
 
-    def compared_cpm(self, roles: Roles, larger: "Report") -> Fit | None:
+    def compared_cpm(self, larger: "Report") -> Fit | None:
         """This fit's CPM, if ``larger`` gains over it by the likelihood of ranks alone."""
         by_ranks = self.settings.basis == Steps()
         if self.adapted and larger.adapted:
             by_ranks = not (self.adapted.shares_warps(larger.adapted) or larger.adapted.n_varying)
-        if not by_ranks or larger.spread:
+        if not by_ranks:
             return None
         settings = replace(self.settings, basis=Steps(), verbose=False, as_with_effects=True)
-        return fit(settings, self.sample(roles))
+        return fit(settings, self.sample)
 
     def _profile(
         self, predictor: LinearPredictor, rows: Array, t: Reference, level: float
     ) -> Profile:
         """Of β and γ, where the mask ``rows`` is true."""
-        again = self._again(predictor.roles)
+        again = self._again()
         basis = block_diag(again.predictor.shift.basis, again.predictor.scale.basis)
         critical = np.sqrt(t.as_ratio(t.critical(level) ** 2))
         if isinstance(again, GroupedFit):
@@ -268,6 +276,6 @@ class Report:
         if roles.scale:
             table[1].append("scale: rows are γ.")
         measures = self._with_random(
-            self._measures(predictor.shift.rank), roles, confidence_level, profiled
+            self._measures(predictor.shift.rank), confidence_level, profiled
         )
         return Summary(list(names[shown]), table, legend, self._header(measures, used), measures)
