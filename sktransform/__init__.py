@@ -25,7 +25,8 @@ from ._functions.predictions import (
 )
 from ._functions.summary import summary
 from ._functions.wald import wald_test
-from ._inference.estimate import ChiSquareTest, Estimate
+from ._inference.chi_square import ChiSquareTest
+from ._inference.estimate import Estimate
 from ._inference.summary import Summary
 from ._inference.table import Table
 

@@ -1,6 +1,6 @@
 """The public batch of conditional distributions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -384,13 +384,17 @@ class Distribution:
         return self._tail_ci(y, confidence_level, survival=True)
 
     def _tail_ci(self, y: ArrayLike, confidence_level: float, survival: bool) -> Estimate:
+        def limits(critical: float, index: Array, y: Array) -> Array:
+            return bands.tail_limits(self._law, index, y, critical, survival)
+
+        return self._pointwise(limits, y, confidence_level)
+
+    def _pointwise(
+        self, limits: Callable[..., Array], y: ArrayLike, confidence_level: float, *more: Array
+    ) -> Estimate:
+        """``limits(critical, index, y, *more)`` has the four fields along its last axis."""
         critical, (points, missing) = self._critical(confidence_level), self._read_with_nan(y)
-        columns = by_critical(
-            lambda c, index, y: bands.tail_limits(self._law, index, y, c, survival),
-            critical,
-            self._index,
-            points,
-        )
+        columns = by_critical(limits, critical, self._index, points, *more)
         return Estimate(*(_blank(values, missing) for values in np.moveaxis(columns, -1, 0)))
 
     def hazard_ci(
@@ -419,15 +423,11 @@ class Distribution:
         >>> dist.hazard_ci(150).high.round(3)
         array([0.005, 0.088])
         """
-        critical, (points, missing) = self._critical(confidence_level), self._read_with_nan(y)
-        columns = by_critical(
-            lambda c, *own: on_vectors(partial(hazards.limits, self._law, c), *own),
-            critical,
-            self._index,
-            points,
-            *self._read_width(width),
-        )
-        return Estimate(*(_blank(values, missing) for values in np.moveaxis(columns, -1, 0)))
+
+        def limits(critical: float, *arguments: Array) -> Array:
+            return on_vectors(partial(hazards.limits, self._law, critical), *arguments)
+
+        return self._pointwise(limits, y, confidence_level, *self._read_width(width))
 
     def mean_ci(self, confidence_level: float = 0.95, *, upper: float | None = None) -> Estimate:
         """``mean`` with confidence limits from the delta method.

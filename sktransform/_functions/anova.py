@@ -98,7 +98,7 @@ def _hypotheses(lineage: Lineage, parameters: Parameters) -> Iterator[tuple[str,
     def of(terms: list[Term]) -> Array:
         return parameters.of_columns([j for term in terms for j in term.columns])
 
-    def bent(terms: list[Term], variables: list[str]) -> Array:
+    def nonlinear_of(terms: list[Term], variables: list[str]) -> Array:
         own = (term.nonlinear.get(name, []) for term in terms for name in variables)
         return parameters.of_columns([j for columns in own for j in columns])
 
@@ -121,17 +121,19 @@ def _hypotheses(lineage: Lineage, parameters: Parameters) -> Iterator[tuple[str,
         if len(alone) > 1:
             parts |= {f"term {term.name}": of([term]) for term in alone}
         parts["interactions"] = of(terms) & ~of(alone)
-        yield from family(name, of(terms), parts | {"nonlinear": bent(terms, [name])})
+        yield from family(name, of(terms), parts | {"nonlinear": nonlinear_of(terms, [name])})
 
     interactions = [term for term in lineage.terms if term.interaction]
     for term in interactions:
-        yield from family(term.name, of([term]), {"nonlinear": bent([term], term.variables)})
+        yield from family(
+            term.name, of([term]), {"nonlinear": nonlinear_of([term], term.variables)}
+        )
 
     curved = [term for term in lineage.terms if any(term.nonlinear.values())]
-    nonlinear = bent(curved, list({name for term in curved for name in term.variables}))
-    n_bent = len({name for term in curved for name, own in term.nonlinear.items() if own})
+    nonlinear = nonlinear_of(curved, list({name for term in curved for name in term.variables}))
+    n_curved = len({name for term in curved for name, own in term.nonlinear.items() if own})
     totals = {
-        "(all nonlinear)": (nonlinear, n_bent > 1),
+        "(all nonlinear)": (nonlinear, n_curved > 1),
         "(all interactions)": (of(interactions), len(interactions) > 1),
         "(all nonlinear or interactions)": (nonlinear | of(interactions), curved and interactions),
         "(all)": (of(lineage.terms), True),

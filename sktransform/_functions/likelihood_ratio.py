@@ -5,8 +5,8 @@ from typing import Any
 from .._estimators.fitted.report import Report
 from .._estimators.regressor import TransformationRegressor
 from .._estimators.unwrap import unwrap
+from .._inference.chi_square import ChiSquareTest
 from .._inference.containment import gained, gains_effects, lacking
-from .._inference.estimate import ChiSquareTest
 from .._inference.likelihood_ratio import BoundaryTest, for_few_groups, for_thresholds
 
 #: By how much the larger of two nested fits may have the lower log-likelihood: by this share, or by

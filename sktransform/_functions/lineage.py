@@ -109,9 +109,9 @@ def _in_raw_columns(
         name = name or shown.get(term.name, term.name)  # a constant comes from no column
         before = merged.get(name, Term(name, [], variables, {}, {}))
         nonlinear = {v: list(before.nonlinear.get(v, [])) for v in variables}
-        for column, bent in term.nonlinear.items():
+        for column, positions in term.nonlinear.items():
             for variable in sources[column]:
-                nonlinear[variable] += bent
+                nonlinear[variable] += positions
         merged[name] = Term(name, before.columns + term.columns, variables, nonlinear, {})
     return list(merged.values())
 

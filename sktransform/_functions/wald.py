@@ -9,7 +9,7 @@ from .._data.listing import listed
 from .._data.roles import find_columns
 from .._estimators.linear import LinearModel
 from .._estimators.unwrap import Unwrapped, unwrap
-from .._inference.estimate import ChiSquareTest
+from .._inference.chi_square import ChiSquareTest
 from .._inference.parameters import Parameters
 from .._numerics.arrays import Array
 from .lineage import Lineage

@@ -7,9 +7,14 @@ from scipy.linalg import null_space, orth
 
 from .._numerics.arrays import Array
 from .._predictors.whitening import Whitening
+from .chi_square import ChiSquareTest
 from .covariance_type import CovarianceType
-from .estimate import ChiSquareTest
 from .reference import Directions, Reference
+
+#: A contrast of length 1 is estimable if less of it than this lies where the data cannot tell.
+UNIDENTIFIED = 1e-5
+#: A covariance is singular if some standard error is less than this share of the largest.
+SINGULAR = 1e-7
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Coefficients:
         outside = span @ self.whitening.null
         # The added entry makes the tolerance absolute.
         outside = np.block([[outside, np.zeros((len(span), 1))], [np.zeros(outside.shape[1]), 1]])
-        tested = null_space(outside.T, rcond=1e-5)[:-1].T @ span * self.whitening.scale
+        tested = null_space(outside.T, rcond=UNIDENTIFIED)[:-1].T @ span * self.whitening.scale
         if len(tested) == 0:
             raise ValueError(
                 "Nothing to test: these columns are constant, or other columns repeat them."
@@ -56,7 +61,7 @@ class Coefficients:
                 f"A test on {len(tested)} df needs more clusters than that, and the fit has "
                 f"{self.kind.n_clusters}. Test fewer coefficients."
             )
-        effects, _, rank, _ = np.linalg.lstsq(tested @ self.factor, tested @ self.values, 1e-7)
+        effects, _, rank, _ = np.linalg.lstsq(tested @ self.factor, tested @ self.values, SINGULAR)
         if rank < len(tested):
             raise ValueError(
                 f"The covariance of these {len(tested)} coefficients is singular. There may be too "

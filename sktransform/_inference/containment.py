@@ -97,18 +97,18 @@ def lacking(small: Sample, large: Sample, names: Sequence[str]) -> str | None:
     reduced, full = _Columns.of(small, runs.small), _Columns.of(large, runs.large)
     means, sizes, strata = runs.means, runs.sizes, members(small.stratum[runs.first])
 
-    def outside(columns: Array, span: Array, unit: Array | None = None) -> Array:
+    def outside(columns: Array, span: Array, yardstick: Array | None = None) -> Array:
         """Whether each column is more than a sum of those of ``span`` and a stratum's constant.
 
-        What is left over is measured against the spread of ``unit``, by default its own.
+        What is left over is measured against the spread of ``yardstick``, by default its own.
         """
-        unit = columns if unit is None else unit
+        yardstick = columns if yardstick is None else yardstick
         X = means @ np.c_[span, columns]
         level, count = np.abs(X).max(axis=0), span.shape[1]
         for own in strata:
             X[own] -= center(X[own], sizes[own])  # on a copy
         # A column that is constant but for rounding has nothing to leave over.
-        spread = np.maximum(unit.std(axis=0), LEFT_OVER * np.abs(unit).max(axis=0))
+        spread = np.maximum(yardstick.std(axis=0), LEFT_OVER * np.abs(yardstick).max(axis=0))
         white = X[:, :count] @ whiten(X[:, :count], level[:count], sizes, np.arange(count)).basis
         root = np.sqrt(sizes / sizes.sum())[:, None]
         basis, rest = np.linalg.qr(root * white)[0], root * X[:, count:]

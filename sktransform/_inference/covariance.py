@@ -12,6 +12,7 @@ from scipy import sparse
 
 from .._likelihood.blocks import Block, DenseBlock, LessenedBlock, StackedBlock, TridiagonalBlock
 from .._numerics.arrays import Array, chunks
+from .._numerics.floats import REMOTE
 from .._numerics.plain import PlainData
 from .covariance_type import CovarianceType
 from .gradient import Gradient
@@ -29,6 +30,10 @@ EXACT_THRESHOLDS = 1024
 FEW_THRESHOLDS = 3
 #: A pass costs as much for each threshold as this many entries of a projection.
 PASS_COST = 100
+#: A pass over this many numbers for each column of a basis is too cheap to be worth sparing.
+CHEAP_PASS = 4
+#: A new direction is kept down to this share of the tolerance, since only a sample has shown it.
+SAMPLING_MARGIN = 0.1
 #: New directions are sought in this many gradients at a time. They mostly serve the others too.
 SAMPLED_GRADIENTS = 32
 
@@ -102,12 +107,12 @@ class Covariance(PlainData):
         return np.c_[shared, vectors * np.sqrt(np.maximum(values, 0.0))]
 
     def _cheap_beside(self, size: int) -> bool:
-        """Whether a pass over the thresholds costs no more than projecting this many numbers."""
+        """Whether a pass over the thresholds costs little beside projecting this many numbers."""
         work = len(self.coupling) + (0 if self.scores is None else self.scores.size)
-        return isinstance(self.block, TridiagonalBlock) and work <= 4 * size
+        return isinstance(self.block, TridiagonalBlock) and work <= CHEAP_PASS * size
 
     def covariances_in(
-        self, basis: Array | sparse.sparray, tol: float, noise: float = 1e-100
+        self, basis: Array | sparse.sparray, tol: float, noise: float = 1 / REMOTE
     ) -> Callable[[Array], Array]:
         """``f -> covariances(basis @ f)`` for very many f, each to the relative precision ``tol``.
 
@@ -116,7 +121,7 @@ class Covariance(PlainData):
         """
         if not sparse.issparse(basis) or self._cheap_beside(basis.shape[1]):
             return lambda f: self.covariances(basis @ f)
-        sizes = np.abs(basis).sum(axis=0)[:, None] + 1e-100
+        sizes = np.abs(basis).sum(axis=0)[:, None] + 1 / REMOTE
         with_coef = basis.T @ self._with_coef
         span, variance = np.empty((len(sizes), 0)), np.empty((0, 0))
 
@@ -215,7 +220,7 @@ def _directions(span: Array, rest: Array, tol: float) -> Array:
     while (rest := rest[:, np.linalg.norm(rest, axis=0) > tol]).size:
         sample = rest[:, :: -(-rest.shape[1] // SAMPLED_GRADIENTS)]
         vectors, values, _ = np.linalg.svd(sample, full_matrices=False)
-        new = vectors[:, values > tol / 10]
+        new = vectors[:, values > SAMPLING_MARGIN * tol]
         new = np.linalg.qr(new - span @ (span.T @ new))[0]  # small values magnify the rounding
         span, rest = np.hstack([span, new]), rest - new @ (new.T @ rest)
     return span[:, known:]

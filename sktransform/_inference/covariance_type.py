@@ -6,7 +6,8 @@ import numpy as np
 
 from .._data.sample import Sample
 from .._numerics.arrays import Array
-from .estimate import ChiSquareTest, HotellingTest, critical_value
+from .chi_square import ChiSquareTest, HotellingTest
+from .estimate import critical_value
 from .reference import NORMAL, Directions, Reference, WorkingModel
 
 AMBIGUOUS = (

@@ -9,17 +9,19 @@ from .._fitting.grouped import GroupedFit
 from .._numerics.arrays import Array
 from .._random.groups import lower_triangle
 from .._random.moments import Moments
-from .._random.nodes import Placement
+from .._random.nodes import Laplace
 from .._random.problem import MarginalPoint, MarginalProblem
 from .._random.solve import COUNTS
 from .._solvers.newton import maximize
 from .._solvers.stopping import StoppingRule
-from .profile import Path, Profile
+from .profile import MAX_FIRST_STEP, Path, Profile
 
 #: Each fit finds its log-likelihood to this decrement, which is finer than the quadrature.
 RULE = StoppingRule(max_iter=30, enough=1e-5)
 #: A fit's Λ starts at least this far from 0, where its gradient is 0 whatever the data say.
 OFF_ZERO = 0.1
+#: The search for a standard deviation's limit starts at least this far from the estimate.
+LEAST_FIRST_STEP = 0.01
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class _GroupedPath(Path):
         held = replace(self.marginal, given=replace(self.problem, matrices=matrices))
         coef = near.coef.copy()
         coef[-1] = np.copysign(max(abs(coef[-1]), OFF_ZERO), coef[-1])
-        best = maximize(held, held.at(near.theta, coef @ self.across, near.placement), RULE).point
+        best = maximize(held, held.at(near.theta, coef @ self.across, near.laplace), RULE).point
         return best._replace(coef=along + self.across @ best.coef)
 
     def slope(self, point: Any) -> float:
@@ -52,7 +54,7 @@ class _GroupedPath(Path):
 
 
 def _top(problem: MarginalProblem, theta: Array, coef: Array) -> MarginalPoint:
-    return maximize(problem, problem.at(theta, coef, Placement.prior(problem.groups)), RULE).point
+    return maximize(problem, problem.at(theta, coef, Laplace.prior(problem.groups)), RULE).point
 
 
 def _count(fit: GroupedFit) -> int:
@@ -75,19 +77,20 @@ def grouped_profile(fit: GroupedFit, contrasts: Array, critical: Array) -> Profi
     for j in np.flatnonzero(contrasts.any(axis=1)):
         size = np.linalg.norm(contrast := np.pad(contrasts[j], (0, len(coef) - len(fit.fixed))))
         path = _GroupedPath.through(problem, top, contrast / size)
-        step = min(critical[j] * np.linalg.norm(path.direction @ fit.step.information.root), 1.0)
+        se = np.linalg.norm(path.direction @ fit.step.information.root)
+        step = min(critical[j] * se, MAX_FIRST_STEP)
         found[j, :2] = [size * path.limit(side * step, critical[j]) for side in (-1, 1)]
         found[j, 2] = np.sign(path.estimate) * path.root(path.at(0.0, top))
     return Profile(*found.T)
 
 
-def sd_limits(fit: GroupedFit, effect: int, roots: Array) -> Array:
-    """For the intercept (0) or the slope (1), in the user's units, where |r| has these ``roots``.
+def sd_limits(fit: GroupedFit, effect: int, critical: Array) -> Array:
+    """For the intercept (0) or the slope (1), in the user's units, where |r| is ``critical``.
 
     With that effect put first, its standard deviation is the first entry of Λ.
     """
     groups, to_user = fit.training.groups, fit.effects.slope.to_user
-    wanted = to_user[effect] / (unit := np.linalg.norm(to_user[effect]))
+    wanted = to_user[effect] / (size := np.linalg.norm(to_user[effect]))
     rotation = np.array([wanted, wanted[::-1] * [-1, 1]] if len(wanted) == 2 else [wanted])
     turned = replace(groups, columns=groups.columns @ rotation.T)
     problem = MarginalProblem.of(fit.training.problem, turned, _count(fit))
@@ -99,7 +102,8 @@ def sd_limits(fit: GroupedFit, effect: int, roots: Array) -> Array:
     top = _top(problem, fit.maximum.theta, np.r_[fit.fixed, entries])
     path = _GroupedPath.through(problem, top, np.eye(len(top.coef))[first], least=0.0)
 
-    step = np.clip(roots * np.linalg.norm(fit.step.information.root[first:]), 0.01, 1.0)
-    reaches_zero = path.root(path.at(0.0, top)) < roots[0]
-    low = 0.0 if reaches_zero else path.limit(-min(step[0], path.estimate / 2), roots[0])
-    return unit * np.array([low, path.limit(step[1], roots[1])])
+    se = np.linalg.norm(fit.step.information.root[first:])
+    step = np.clip(critical * se, LEAST_FIRST_STEP, MAX_FIRST_STEP)
+    reaches_zero = path.root(path.at(0.0, top)) < critical[0]
+    low = 0.0 if reaches_zero else path.limit(-min(step[0], path.estimate / 2), critical[0])
+    return size * np.array([low, path.limit(step[1], critical[1])])

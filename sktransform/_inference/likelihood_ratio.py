@@ -6,8 +6,8 @@ from scipy.special import chdtrc
 
 from .._fitting.training import Fit
 from .._numerics.arrays import Array
+from .chi_square import ChiSquareTest
 from .covariance_type import CovarianceType
-from .estimate import ChiSquareTest
 
 #: A statistic below this is that of an estimate on the boundary.
 ZERO_STATISTIC = 1e-6

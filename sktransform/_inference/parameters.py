@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._numerics.arrays import Array
+from .chi_square import ChiSquareTest, HotellingTest, reference_of
 from .coefficients import Coefficients
-from .estimate import ChiSquareTest, HotellingTest, reference_of
 
 #: A smaller part than this of a direction of length 1 is rounding.
 ROUNDING = 1e-6

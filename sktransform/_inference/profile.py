@@ -23,6 +23,8 @@ from .._solvers.stopping import Status, StoppingRule
 RULE = StoppingRule(max_iter=200, enough=1e-10)
 #: A Newton step from an r this close to z leaves an error of about its square.
 CLOSE = 1e-3
+#: The search starts at the Wald limit, but no further out than this: near separation that is huge.
+MAX_FIRST_STEP = 1.0
 #: Enough to double a step from any standard error to ``FAR``, and then to bisect.
 MAX_FITS = 100
 #: A limit is infinite if it is not met where the coefficient has grown by this many times its own
@@ -73,7 +75,7 @@ def profile(fit: Fit, contrasts: Array, critical: float, at_zero: bool) -> Profi
     for j in np.flatnonzero(sizes):
         path = Path.of(problem, top.point, contrasts[j] / sizes[j])
         se = np.linalg.norm(path.direction @ top.step.information.root)
-        step = min(critical * se, 1.0)
+        step = min(critical * se, MAX_FIRST_STEP)
         # Where a scale runs away too, some fits overflow. Their results stay NaN.
         with suppress(np.linalg.LinAlgError), np.errstate(over="ignore", invalid="ignore"):
             found[2, j] = np.sign(path.estimate) * path.root(path.at(0.0, top.point))

@@ -10,8 +10,8 @@ from .._fitting.grouped import GroupedFit
 from .._links import Cauchit, Link
 from .._numerics.arrays import Array
 from .._random.groups import lower_triangle
+from .chi_square import ChiSquareTest
 from .covariance_type import CovarianceType
-from .estimate import ChiSquareTest
 from .group_variance import GroupVariance
 from .grouped_profile import sd_limits
 from .likelihood_ratio import BoundaryTest
@@ -98,8 +98,8 @@ class Spread:
         """With Wald limits for Fisher's z, unless it is ±1."""
         if not abs(self.correlation) < 1 - ON_BOUNDARY:
             return np.r_[self.correlation, np.nan, np.nan]
-        reach = critical * self.se[2] / (1 - self.correlation**2)
-        return np.tanh(np.arctanh(self.correlation) + np.array([0, -reach, reach]))
+        margin = critical * self.se[2] / (1 - self.correlation**2)
+        return np.tanh(np.arctanh(self.correlation) + np.array([0, -margin, margin]))
 
     @property
     def reading(self) -> str:

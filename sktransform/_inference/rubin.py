@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from .._numerics.arrays import Array
-from .estimate import ChiSquareTest, reference_of
+from .chi_square import ChiSquareTest, reference_of
 from .parameters import Parameters
 from .reference import MOST_DF, Reference
 

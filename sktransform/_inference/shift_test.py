@@ -17,8 +17,8 @@ from scipy.linalg import eigh
 from .._fitting.training import Fit
 from .._likelihood.derivatives import Derivatives, Segments, along
 from .._numerics.arrays import Array
+from .chi_square import ChiSquareTest
 from .covariance_type import CovarianceType
-from .estimate import ChiSquareTest
 from .sandwich import left_out_derivatives
 from .sums import cluster_sums
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._numerics.arrays import Array
-from .estimate import ChiSquareTest
+from .chi_square import ChiSquareTest
 from .profile import Profile
 from .reference import MOST_DF, Reference
 from .table import Table

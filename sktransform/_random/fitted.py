@@ -12,11 +12,11 @@ from .._numerics.gauss import gauss_rules
 from .._numerics.plain import PlainData
 from .._predictors.rows import Jacobian, Rows
 from .groups import Slope, loading_columns
-from .nodes import Placement, hermite_rule
+from .nodes import Laplace, hermite_rule
 
 #: A normal effect is followed to this many standard deviations, on an even grid. Unlike
 #: Gauss–Hermite nodes, that stays precise when the effect is far wider than the error.
-REACH = 7.0
+GRID_END = 7.0
 #: Steps of this many standard deviations, and of the link's ``panel``, leave errors near 1e-8.
 STEP = 0.9
 #: The most points of that grid on either side of 0.
@@ -40,7 +40,7 @@ class RandomEffects(PlainData):
     root: Array
     slope: Slope
     #: Each group's posterior: ``count`` nodes along each effect, with ``shares`` (groups, nodes).
-    placement: Placement
+    laplace: Laplace
     count: int
     shares: Array
 
@@ -59,11 +59,11 @@ class RandomEffects(PlainData):
     @cached_property
     def moments(self) -> tuple[Array, Array]:
         """The posterior mean and covariance of each group's u, with the groups first."""
-        x, root = hermite_rule(self.count, len(self.root))[0], self.placement.root
+        x, root = hermite_rule(self.count, len(self.root))[0], self.laplace.root
         mean = self.shares @ x
         covariance = np.tensordot(self.shares, x[:, :, None] * x[:, None], 1)
         covariance -= mean[:, :, None] * mean[:, None]
-        center = self.placement.center.T + np.einsum("gjk,gk->gj", root, mean)
+        center = self.laplace.center.T + np.einsum("gjk,gk->gj", root, mean)
         return center, root @ covariance @ root.transpose(0, 2, 1)
 
     def of_rows(self, columns: Array, group: Array) -> tuple[Array, Array]:
@@ -80,14 +80,14 @@ class RandomEffects(PlainData):
         columns = self.slope.columns(X)
         loadings = columns @ self.root
         mean, sd = self.of_rows(columns, group)
-        along = np.einsum("ij,ijk->ik", loadings, self.placement.root[group])
+        along = np.einsum("ij,ijk->ik", loadings, self.laplace.root[group])
         by_nodes = (group >= 0) & (gaps(along, self.count) <= MAX_GAP * panel)
 
         t, normal = normal_grid(sd[~by_nodes] / panel)
         effects, weights = np.zeros((2, len(X), max(t.shape[1], self.count * by_nodes.any())))
         effects[~by_nodes, : t.shape[1]] = mean[~by_nodes, None] + sd[~by_nodes, None] * t
         weights[~by_nodes, : t.shape[1]] = normal
-        center = np.einsum("ij,ji->i", loadings, self.placement.center[:, group])
+        center = np.einsum("ij,ji->i", loadings, self.laplace.center[:, group])
         for part in chunks(len(known := np.flatnonzero(by_nodes)), self.shares.shape[1]):
             own = known[part]
             moves, weights[own, : self.count] = self._along(along[own], group[own])
@@ -121,10 +121,10 @@ def gaps(along: Array, count: int) -> Array:
 
 def normal_grid(sd: Array) -> tuple[Array, Array]:
     """Points and probabilities of the standard normal, for effects with these sd in panels."""
-    steps = np.maximum(1 / np.hypot(1 / STEP, sd), REACH / MAX_SIDE)
-    side = int(REACH / steps.min(initial=np.inf))
+    steps = np.maximum(1 / np.hypot(1 / STEP, sd), GRID_END / MAX_SIDE)
+    side = int(GRID_END / steps.min(initial=np.inf))
     t = steps[:, None] * np.arange(-side, side + 1)
-    weights = np.exp(-(t**2) / 2) * (np.abs(t) <= REACH)
+    weights = np.exp(-(t**2) / 2) * (np.abs(t) <= GRID_END)
     return t, weights / weights.sum(axis=1, keepdims=True)
 
 

@@ -20,7 +20,7 @@ class Slope:
     #: In the model's matrix. All three have one entry or none.
     position: list[int]
     origin: Array
-    unit: Array
+    sd: Array
 
     @classmethod
     def of(cls, X: Array, position: list[int], weights: Array) -> "Slope":
@@ -29,13 +29,13 @@ class Slope:
         return cls(position, origin, np.sqrt(np.where(variance > 0, variance, 1.0)))
 
     def columns(self, X: Array) -> Array:
-        return np.c_[np.ones(len(X)), (X[:, self.position] - self.origin) / self.unit]
+        return np.c_[np.ones(len(X)), (X[:, self.position] - self.origin) / self.sd]
 
     @property
     def to_user(self) -> Array:
         """The matrix that takes the effects of z to those of ones and the column as given."""
-        matrix = np.diag(np.r_[1.0, 1 / self.unit])
-        matrix[0, 1:] = -self.origin / self.unit
+        matrix = np.diag(np.r_[1.0, 1 / self.sd])
+        matrix[0, 1:] = -self.origin / self.sd
         return matrix
 
 

@@ -30,6 +30,8 @@ MAX_STEPS = 1000
 #: information. Standard errors are then right to about five digits. Each stratum needs its own
 #: directions, at a cubic cost, so the share doubles with them, up to the last figure.
 FIRST_RANK, NEGLIGIBLE_SHARE, LARGEST_SHARE = 20, 2e-3, 0.05
+#: The entries of a product with T that are held at a time (64 MB).
+ENTRIES_AT_ONCE = 1 << 23
 
 Product = Callable[[Array], Array]
 Matrix: TypeAlias = Array | sparse.sparray
@@ -68,7 +70,7 @@ def leading_factor(block: Block, U: Matrix) -> Array:
         factor = rng.standard_normal((size, rank))
         for _ in range(2):
             directions = _whitened(solved := block.solve(factor), factor.T @ solved)
-            parts = chunks(directions.shape[1], U.shape[0], 1 << 23)
+            parts = chunks(directions.shape[1], U.shape[0], ENTRIES_AT_ONCE)
             image = np.hstack([U.T @ (U @ directions[:, part]) for part in parts])
             factor = _whitened(image, directions.T @ image)
         shares = np.linalg.eigvalsh(factor.T @ block.solve(factor))

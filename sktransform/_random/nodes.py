@@ -24,6 +24,8 @@ MODE_PRECISION = 2e-3
 MAX_MODE_STEPS = 50
 #: A step toward a mode must gain this share of its decrement, of which a quadratic gains half.
 SUFFICIENT = 0.1
+#: One that does not is cut to this share of its length.
+SHORTER = 0.25
 
 
 @cache
@@ -35,15 +37,15 @@ def hermite_rule(count: int, n_effects: int) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Placement:
-    """A group's nodes are ``center + root @ x``: a normal law close to the posterior of its u."""
+class Laplace:
+    """Each group's posterior of u as a normal law, with the nodes ``center + root @ x``."""
 
     #: Of shapes (effects, groups) and (groups, effects, effects).
     center: Array
     root: Array
 
     @classmethod
-    def prior(cls, groups: Groups) -> "Placement":
+    def prior(cls, groups: Groups) -> "Laplace":
         size = groups.n_effects
         return cls(np.zeros((size, len(groups))), np.tile(np.eye(size), (len(groups), 1, 1)))
 
@@ -89,9 +91,9 @@ class Posterior:
                 z[: 1 if exact else 2] -= shift.ravel()  # an exact row's second end is a slope
                 yield rows, own, z, [(slice(None), exact)]
 
-    def integrate(self, placement: Placement, count: int) -> tuple[float, Nodes]:
+    def integrate(self, laplace: Laplace, count: int) -> tuple[float, Nodes]:
         """The marginal log-likelihood, with this many nodes along each effect."""
-        u, joint = placement.nodes(count)
+        u, joint = laplace.nodes(count)
         given = np.empty((len(self.shift), u.shape[2]))
         for rows, _, z, segments in self.at_nodes(u):
             own = row_log_likelihood(self.likelihood.link, z, segments)
@@ -101,7 +103,7 @@ class Posterior:
         totals = shares.sum(axis=1, keepdims=True)
         return float((top + np.log(totals)).sum()), Nodes(u, shares / totals, given)
 
-    def placement(self, before: Placement) -> Placement:
+    def laplace(self, before: Laplace) -> Laplace:
         """At the modes, by Newton's method in all groups at once; or ``before``, if that fits."""
         u = before.center
         value, gradient, root = self._expansion(u)
@@ -118,9 +120,9 @@ class Posterior:
             u, value = np.where(gains, trial, u), np.where(gains, new_value, value)
             gradient = np.where(gains, new_gradient, gradient)
             root = np.where(gains[:, None, None], new_root, root)
-            length = np.where(gains, np.minimum(2 * length, 1.0), length / 4)
+            length = np.where(gains, np.minimum(2 * length, 1.0), SHORTER * length)
             step, decrement = _newton_step(gradient, root)
-        return Placement(u + length * step, root)
+        return Laplace(u + length * step, root)
 
     def _expansion(self, u: Array) -> tuple[Array, Array, Array]:
         """The log density at u, its gradient, and a triangular root of its inverse curvature."""

@@ -16,13 +16,15 @@ from .._solvers.stopping import Progress
 from .groups import Groups, loading_columns
 from .information import MarginalInformation, Matrix
 from .moments import Moments, as_matrix
-from .nodes import Nodes, Placement, Posterior
+from .nodes import Laplace, Nodes, Posterior
 
 #: The likelihood is not concave in Λ. These shares of the missing information are taken off in
 #: turn until what is left is positive definite. With none, the step is one of the EM algorithm.
 SHARES = 1.0, 0.999, 0.99, 0.95, 0.8, 0.5, 0.0
 #: A random effect with this many times the error's spread is on its way to infinity.
 HUGE_SPREAD = 1e4
+#: A step that gains less than this share of its decrement is also tried with the nodes held.
+FAIR_GAIN = 0.25
 
 
 class MarginalPoint(NamedTuple):
@@ -30,7 +32,7 @@ class MarginalPoint(NamedTuple):
     #: The solver's β, and then the entries of Λ.
     coef: Array
     posterior: Posterior
-    placement: Placement
+    laplace: Laplace
     nodes: Nodes
     #: Without the penalties, and with them.
     log_likelihood: float
@@ -39,7 +41,7 @@ class MarginalPoint(NamedTuple):
     def at_modes(self) -> Point:
         """The point of the likelihood that is conditional on each group's likeliest effect."""
         own = self.posterior
-        moves = own.groups.moves(own.loadings, self.placement.center)
+        moves = own.groups.moves(own.loadings, self.laplace.center)
         rows = own.likelihood.at(self.theta, own.shift + moves)
         return Point(self.theta, self.coef, rows, self.value)
 
@@ -83,16 +85,16 @@ class MarginalProblem:
     def n(self) -> float:
         return self.given.n
 
-    def at(self, theta: Array, coef: Array, near: Placement, adapt: bool = True) -> MarginalPoint:
+    def at(self, theta: Array, coef: Array, near: Laplace, adapt: bool = True) -> MarginalPoint:
         """With nodes placed anew from those ``near``, or else with those."""
         likelihood, matrices, groups = self.given.likelihood, self.given.matrices, self.groups
         shift, *loadings = matrices.at(coef)
         posterior = Posterior(likelihood, groups, theta, shift, np.array(loadings))
         with np.errstate(all="ignore"):  # a trial step may leave the cone, and has the value NaN
-            placement = posterior.placement(near) if adapt else near
-            total, nodes = posterior.integrate(placement, self.count)
+            laplace = posterior.laplace(near) if adapt else near
+            total, nodes = posterior.integrate(laplace, self.count)
         value = total - matrices.cost(coef) - likelihood.design.penalty(theta)[0]
-        return MarginalPoint(theta, coef, posterior, placement, nodes, total, value)
+        return MarginalPoint(theta, coef, posterior, laplace, nodes, total, value)
 
     def step(self, point: MarginalPoint, far: bool) -> tuple[MarginalPoint, MarginalStep]:
         design = self.given.likelihood.design
@@ -135,7 +137,7 @@ class MarginalProblem:
         )
 
         def along(start: MarginalPoint, step: Array, length: float) -> MarginalPoint:
-            return self.at(start.theta + length * step, start.coef, start.placement)
+            return self.at(start.theta + length * step, start.coef, start.laplace)
 
         return line_search(along, point, step, 0.0, self.n) or point
 
@@ -143,12 +145,12 @@ class MarginalProblem:
         own = step.plain
         theta = own.face.move(length * own.theta, own.information.block)
         coef = point.coef + length * own.coef
-        there = self.at(theta, coef, point.placement)
+        there = self.at(theta, coef, point.laplace)
         # The step is that of fixed nodes. Moving them changes the quadrature's error, which can
         # hide a small gain.
-        hidden = there.value < point.value + length * own.decrement / 4
-        if hidden and there.placement is not point.placement:
-            fixed = self.at(theta, coef, point.placement, adapt=False)
+        hidden = there.value < point.value + FAIR_GAIN * length * own.decrement
+        if hidden and there.laplace is not point.laplace:
+            fixed = self.at(theta, coef, point.laplace, adapt=False)
             return fixed if fixed.value > there.value else there
         return there
 

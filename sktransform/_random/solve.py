@@ -10,7 +10,7 @@ from .._solvers.problem import Maximum, Problem
 from .._solvers.stopping import Status, StoppingRule
 from .fitted import RandomEffects, gaps
 from .groups import Groups, Slope, lower_triangle
-from .nodes import Placement
+from .nodes import Laplace
 from .problem import MarginalPoint, MarginalProblem, MarginalStep
 
 #: The nodes along each effect, tried in turn. With fewer than 5 the information is wrong.
@@ -62,7 +62,7 @@ def solve(
     """``maximum`` is that of the ``plain`` problem."""
     counts, rule = _counts(groups), replace(rule, enough=max(rule.enough, LEAST_TOL * plain.n))
     problem = MarginalProblem.of(plain, groups, counts.pop(0))
-    start = problem.at(*_start(plain, maximum, groups), Placement.prior(groups))
+    start = problem.at(*_start(plain, maximum, groups), Laplace.prior(groups))
     rough = StoppingRule(STEPS_BETWEEN_CHECKS, max(SAME_ESTIMATES, rule.enough))
     same_value = max(SAME_VALUE, SAME_VALUE_BY_GROUP * len(groups))
     n_iter, gap = 0, np.inf  # the gap is between the log-likelihoods of the last two rules
@@ -77,7 +77,7 @@ def solve(
         if not counts or (precise and gap < same_value and result.change**2 < SAME_ESTIMATES):
             break
         finer = replace(problem, count=counts[0])
-        there = finer.at(start.theta, start.coef, start.placement)
+        there = finer.at(start.theta, start.coef, start.laplace)
         ahead = abs(there.value - start.value)
         # A rule's errors in the estimates fall as those in the log-likelihood do. If that leaves
         # the finer rule nothing to change, it need not be climbed.
@@ -103,17 +103,17 @@ def fitted_effects(maximum: MarginalMaximum, slope: Slope) -> RandomEffects:
     """Λ, and each group's posterior on nodes that are fine enough to predict one more row."""
     problem, point, groups = maximum.problem, maximum.point, maximum.problem.groups
     size, panel = groups.n_effects, problem.given.likelihood.link.panel
-    along = np.einsum("ji,ijk->ik", point.posterior.loadings, point.placement.root[groups.codes])
+    along = np.einsum("ji,ijk->ik", point.posterior.loadings, point.laplace.root[groups.codes])
     count = problem.count
     for finer in _counts(groups):
         fits = finer**size * len(groups) <= MAX_KEPT
         if finer > count and fits and gaps(along, count).max() > KEPT_GAP * panel:
             count = finer
     if count > problem.count:
-        point = replace(problem, count=count).at(point.theta, point.coef, point.placement)
+        point = replace(problem, count=count).at(point.theta, point.coef, point.laplace)
     root = lower_triangle(point.coef[-size * (size + 1) // 2 :], size)
     root[:, np.abs(root).max(axis=0) < ZERO] = 0.0
-    return RandomEffects(root, slope, point.placement, count, point.nodes.shares)
+    return RandomEffects(root, slope, point.laplace, count, point.nodes.shares)
 
 
 def _counts(groups: Groups) -> list[int]:

@@ -15,9 +15,9 @@ from ..._fitting.grouped import GroupedFit
 from ..._fitting.nesting import Adapted
 from ..._fitting.settings import Settings
 from ..._fitting.training import Fit
+from ..._inference.chi_square import ChiSquareTest
 from ..._inference.coefficients import Coefficients
 from ..._inference.covariance_type import CovarianceType
-from ..._inference.estimate import ChiSquareTest
 from ..._inference.grouped_profile import grouped_profile
 from ..._inference.likelihood_ratio import for_few_groups
 from ..._inference.measures import baseline_parameters, nagelkerke, somers_d, training_shifts
