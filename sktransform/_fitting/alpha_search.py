@@ -72,8 +72,8 @@ class Search:
         return bool(now.by_heart or (lost and alpha < self.least_size) or (still and alpha < small))
 
     @property
-    def best_alpha(self) -> float:
-        return float(self.alphas[np.argmax(self.scores)])
+    def upward_from_best(self) -> list[float]:
+        return self.alphas[np.argmax(self.scores) :: -1].tolist()
 
     def describe(self) -> str:
         alpha, gain = self.alphas[len(self.scores) - 1], self.scores[-1] - self.null_score

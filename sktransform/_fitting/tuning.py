@@ -28,6 +28,9 @@ from .training import Fit
 
 #: Up to this many unpenalised columns are fitted anew in the last stage. More would overfit it.
 MAX_REFITTED = 100
+#: The folds vouch for the fit to all rows while its β is at most this many times as long as any of
+#: theirs. It is usually a little shorter.
+MOST_GROWTH = 1.1
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,12 @@ class HeldOut:
         beta[self.free], beta[self.sample.roles.offset] = 0.0, 0.0
         return beta
 
+    def length(self, fit: Fit) -> float:
+        """Of the penalised β on standardised columns, for each unit of the spread of its xβ."""
+        beta = self.penalised(fit.predictor.beta)
+        spread = _moments(self.sample.X @ beta, self.sample.weights)[1]
+        return float(np.linalg.norm(beta * fit.predictor.shift.scale) / spread) if spread else 0.0
+
     def shifts(self, whole: Fit, *by_fold: Fit) -> Array:
         """As one column, in the units of the fit to all rows.
 
@@ -126,16 +135,15 @@ def tune(settings: Settings, sample: Sample, folds: Folds) -> TunedFit:
     pairs = zip(folds.train, folds.test, strict=True)
     samples = [whole, *(training_rows(whole, train) for train, test in pairs if len(test))]
 
-    alpha = _best_alpha(settings, samples, held_out)
+    alphas = _search(settings, samples, held_out).upward_from_best
     settings = replace(settings, verbose=False)
-    fits = (next(Path.of(settings, own).fits([alpha])) for own in samples)
-    fit = next(fits)
-    stage = choose_shifts(settings, held_out.beside, folds, held_out.shifts(fit, *fits))
+    alpha, (fit, *by_fold) = _vouched_for(settings, samples, held_out, alphas)
+    stage = choose_shifts(settings, held_out.beside, folds, held_out.shifts(fit, *by_fold))
     failure = fit.failure or (None if stage.converged else Failure(NOT_CONVERGED))
     return TunedFit(fit.training, fit.maximum, failure, alpha=alpha, stage=stage, held_out=held_out)
 
 
-def _best_alpha(settings: Settings, samples: list[Sample], held_out: HeldOut) -> float:
+def _search(settings: Settings, samples: list[Sample], held_out: HeldOut) -> Search:
     rough, beside, folds = pilot_settings(settings), _shift_alone(held_out.beside), held_out.folds
     paths = [Path.of(rough, own) for own in samples]
     null = fit_last_stage(rough, beside, folds, np.zeros((len(folds.held), 1)))
@@ -146,7 +154,23 @@ def _best_alpha(settings: Settings, samples: list[Sample], held_out: HeldOut) ->
             print(search.describe())
         if search.is_over():
             break
-    return search.best_alpha
+    return search
+
+
+def _vouched_for(
+    settings: Settings, samples: list[Sample], held_out: HeldOut, alphas: list[float]
+) -> tuple[float, list[Fit]]:
+    """The first alpha under which the fit to all rows is like the folds', and all those fits.
+
+    With about as many columns as rows, a weak penalty lets it match every y by a huge β, which
+    then misses new rows. The folds have too few rows to be forced to that, and so cannot show it.
+    """
+    for alpha in alphas:
+        fits = [next(Path.of(settings, own).fits([alpha])) for own in samples]
+        whole, *by_fold = map(held_out.length, fits)
+        if whole <= MOST_GROWTH * max(by_fold):
+            break
+    return alpha, fits
 
 
 def _shift_alone(sample: Sample) -> Sample:

@@ -33,6 +33,17 @@ def test_intervals_cover_with_more_columns_than_rows(Model, rng):
     assert_array_equal(pickle.loads(pickle.dumps(skt.compact(model))).predict(X), model.predict(X))
 
 
+def test_as_many_columns_as_rows_do_not_make_the_final_fit_interpolate():
+    """In this sample the folds gain all the way down to 1e-10, whose fit covers 37%."""
+    rng = np.random.default_rng(132)
+    X = rng.normal(size=(400, 100))
+    signal = X @ rng.normal(size=100)
+    y = np.exp(0.7 * (0.95**0.5 * signal / signal.std() + 0.05**0.5 * rng.normal(size=400)))
+    model = MLTRegressor(alpha="auto").fit(X[:100], y[:100])
+    assert np.corrcoef(X[100:] @ model.coef_, signal[100:])[0, 1] > 0.7
+    assert coverage(model, X[100:], y[100:]) > 0.85
+
+
 @pytest.mark.parametrize("l1_ratio", [0.0, 1.0])
 @pytest.mark.parametrize("hidden", ["in small units", "in a small difference"])
 def test_the_search_reaches_a_hidden_signal(hidden, l1_ratio, rng):
