@@ -237,6 +237,10 @@ def test_small_strata(Model):
         Model(strata="x1").fit(X.assign(x1=X.index % 20), DATA.y)
     with pytest.raises(ValueError, match="60 strata have 5 rows"):
         Model(strata="x1").fit(X.assign(x1=DATA.cluster), DATA.y)
+    with pytest.raises(ValueError, match="19 strata have 4 rows"):
+        Model(strata="x1").fit(X.assign(x1=X.index % 19)[:76], DATA.y[:76])
+    with pytest.warns(UserWarning, match="8 strata have 10 rows"):
+        Model(strata="x1").fit(X.assign(x1=X.index % 8)[:80], DATA.y[:80])
 
 
 def test_dates_as_strata_and_a_stratum_without_weight(Model):

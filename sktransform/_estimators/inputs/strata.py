@@ -17,10 +17,11 @@ from ..._numerics.arrays import Array
 MAX_STRATA = 10_000
 #: Strata of m rows each inflate β by roughly this many percent, over m.
 INFLATION = 140
-#: From this many strata on, that bias stands out from the standard error.
-MANY_STRATA = 20
 #: With fewer rows in the average stratum than the first it is refused, and than the second noted.
 LEAST_ROWS, AMPLE_ROWS = 10, 30
+#: Fewer strata than this need fewer rows in proportion, since the ratio of that bias to the
+#: standard error is a function of strata / m.
+MANY_STRATA = 20
 
 
 def with_strata(sample: Sample, columns: list[Array], kept: Array) -> Sample:
@@ -67,14 +68,15 @@ def check_bounded_strata(sample: Sample) -> None:
 
 def _check_stratum_size(n_strata: int, n: float, roles: Roles) -> None:
     """An h for each of many small strata inflates β, however many rows there are in all."""
-    if n_strata < MANY_STRATA or n >= AMPLE_ROWS * n_strata or len(roles.free) == 0:
+    needed = n_strata * min(n_strata / MANY_STRATA, 1.0)
+    if n_strata == 1 or n >= AMPLE_ROWS * needed or len(roles.free) == 0:
         return
     problem = (
         f"The {n_strata:,} strata have {n / n_strata:.3g} rows on average, which inflates the "
         f"coefficients by roughly {INFLATION * n_strata / n:.0f}%. Merge them, or make them "
         "clusters."
     )
-    if n < LEAST_ROWS * n_strata:
+    if n < LEAST_ROWS * needed:
         raise ValueError(problem)
     warnings.warn(problem, UserWarning, stacklevel=8)
 
