@@ -12,7 +12,7 @@ from .._numerics.arrays import Array, chunks
 from .._numerics.floats import TINY
 from .batch import Batch, finite_z
 from .grid import piece_rule
-from .limits import mean_columns, mean_limit, tail, tail_columns, z_misfit
+from .limits import mean_bounds, mean_columns, mean_limit, tail, tail_columns, z_misfit
 
 if TYPE_CHECKING:
     from .law import Law
@@ -67,14 +67,14 @@ def mean_errors(law: "Law", index: Array, upper: float, side: int = 0) -> Array:
 
 def mean_limits(law: "Law", index: Array, mean: Array, upper: float, critical: float) -> Array:
     se = mean_errors(law, index, upper)
-    never_negative = all(baseline.h.never_negative for baseline in law.baselines(index))
+    hs = [baseline.h for baseline in law.baselines(index)]
 
     def limit(side: int) -> Array:
         center, error = mean, se
         if law.model.hides_mass:
             center = law.mean(index, None if upper == np.inf else np.array(upper), side)
             error = mean_errors(law, index, upper, side)
-        return mean_limit(center, error, side * critical, never_negative)
+        return mean_limit(center, error, side * critical, mean_bounds(hs, upper, side))
 
     return mean_columns(mean, se, limit(-1), limit(1), upper)
 

@@ -432,10 +432,10 @@ class Distribution:
     def mean_ci(self, confidence_level: float = 0.95, *, upper: float | None = None) -> Estimate:
         """``mean`` with confidence limits from the delta method.
 
-        They are formed on the log scale if y is never negative. On the side of a skewed tail they
-        also allow for values beyond those of the sample.
-        Where censoring hides the place of some mass, a CPM's limits cover all places.
-        An infinite mean has NaN limits.
+        They are formed on the log scale of the distance to any bound: a floor, a ceiling,
+        ``upper``, or 0 if y is never negative. On the side of a skewed tail they also allow for
+        values beyond those of the sample. Where censoring hides the place of some mass, a CPM's
+        limits cover all places. An infinite mean has NaN limits.
 
         Parameters
         ----------

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._bases.transformation import Transformation
 from .._inference.estimate import Estimate, wald
 from .._links import Link
 from .._numerics.arrays import Array
@@ -67,7 +68,7 @@ def mean_limits(batch: Batch, mean: Array, upper: float, critical: float) -> Arr
             rule = rule_for(batch, upper, side)
             assert rule is not None
             center, error = rule.mean(batch.placement), MeanGradient(batch, rule).standard_errors()
-        return mean_limit(center, error, side * critical, h.never_negative)
+        return mean_limit(center, error, side * critical, mean_bounds([h], upper, side))
 
     return mean_columns(mean, se, limit(-1), limit(1), upper)
 
@@ -77,10 +78,28 @@ def mean_columns(mean: Array, se: Array, low: Array, high: Array, upper: float) 
     return np.c_[se, np.minimum(low, mean), np.maximum(np.minimum(high, upper), mean)]
 
 
-@np.errstate(over="ignore")
-def mean_limit(mean: Array, se: Array, critical: float, never_negative: bool) -> Array:
-    """The mean of a y that is never negative has its limits formed on the log scale."""
-    on_log = never_negative & (mean > 0)
-    ratio = np.exp(critical * se / np.where(on_log, mean, np.inf))
-    limit = np.where(on_log, mean * ratio, mean + critical * se)
-    return np.maximum(limit, np.minimum(mean, 0.0)) if never_negative else limit
+def mean_bounds(hs: list[Transformation], upper: float, side: int) -> tuple[float, float]:
+    """The range of min(Y, upper), where hidden tails lie as low (−1) or high (1) as they can."""
+    floors, ceilings = [], []
+    for h in hs:
+        low, high = h.restriction
+        sign = 0.0 if h.never_negative else -np.inf
+        floors.append(max(h.outermost(-1), sign, low if side > 0 else -np.inf))
+        ceilings.append(min(h.outermost(1), high if side < 0 else np.inf))
+    return min(*floors, upper), min(max(ceilings), upper)
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def mean_limit(mean: Array, se: Array, critical: float, bounds: tuple[float, float]) -> Array:
+    """Wald's limit of log(mean − floor) − log(ceiling − mean), less any infinite bound's term.
+
+    A standard error shrinks toward a bound, so a symmetric limit would not reach far enough from
+    it. For a binary y these are the limits of its log odds.
+    """
+    below, above = mean - bounds[0], bounds[1] - mean
+    ahead, behind = (above, below) if critical > 0 else (below, above)
+    plain, rate = abs(critical) * se, 1 / below + 1 / above
+    # With u = plain · rate, the limit lies (1 − e⁻ᵘ) / (1 / ahead + e⁻ᵘ / behind) from the mean.
+    bent = -np.expm1(-plain * rate) / (1 / ahead + np.exp(-plain * rate) / behind)
+    distance = np.where((below > 0) & (above > 0) & (rate > 0), bent, plain)
+    return np.clip(mean + np.sign(critical) * distance, *bounds)

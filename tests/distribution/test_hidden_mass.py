@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
 
 from sktransform import CPMRegressor, censored, interval_censored
@@ -162,14 +163,28 @@ def test_the_mean_of_a_y_that_is_never_negative_has_limits_on_the_log_scale(Mode
     X = rng.normal(size=(30, 1))
     y, critical = np.exp(X[:, 0] + 2 * rng.normal(size=30)), stats.norm.ppf(0.975)
     for values in y, np.where(y < 1, 0, y):
-        mean, se, low, high = Model().fit(X, values).predict_distribution(X).mean_ci()
+        mean, se, low, _ = Model().fit(X, values).predict_distribution(X).mean_ci()
         assert (mean < critical * se).any()
         assert (low > 0).all()
-    # Between a floor and a ceiling, no value lies beyond the sample's.
-    mean, se, low, high = Model().fit(X, y.clip(0.3, 3)).predict_distribution(X).mean_ci()
-    assert_allclose([low, high], (mean * np.exp([[-1], [1]] * (critical * se / mean))).clip(0.3, 3))
-    mean, se, low, high = Model().fit(X, np.log(y).clip(-1, 1)).predict_distribution(X).mean_ci()
-    assert_allclose([low, high], (mean + [[-1], [1]] * (critical * se)).clip(-1, 1))
+
+
+@pytest.mark.parametrize(("floor", "ceiling"), [(0.3, 3), (-1, 1)])
+def test_a_mean_between_two_bounds_has_limits_on_the_logit_scale(Model, floor, ceiling, rng):
+    X = rng.normal(size=(60, 1))
+    y = (X[:, 0] + 2 * rng.normal(size=60)).clip(floor, ceiling)
+    mean, se, *limits = Model().fit(X, y).predict_distribution(X).mean_ci()
+    share, width = (mean - floor) / (ceiling - floor), ceiling - floor
+    reach = stats.norm.ppf([[0.025], [0.975]]) * se / width / (share * (1 - share))
+    assert_allclose(limits, floor + width * expit(logit(share) + reach))
+
+
+@pytest.mark.parametrize("low", [0, 1, -7])
+def test_the_mean_of_a_binary_y_has_the_limits_of_its_probability(low, rng):
+    X = rng.normal(size=(40, 1))
+    y = low + (2 * X[:, 0] + rng.logistic(size=40) > 0)
+    dist = CPMRegressor().fit(X, y).predict_distribution(X)
+    mean, chance = dist.mean_ci(), dist.sf_ci(low)
+    assert_allclose([mean.low - low, mean.high - low], [chance.low, chance.high], atol=1e-12)
 
 
 @pytest.mark.parametrize("max_iter", [1, 2, 3])

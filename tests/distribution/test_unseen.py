@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import logit
 
 from sktransform import CPMRegressor, MLTRegressor, censored, contrast
 
@@ -61,11 +62,10 @@ def test_a_stated_tail_and_a_mean_within_the_data_get_no_allowance(rng):
     x, z = draw(rng, 200)
     y = np.exp(z)
     weibull = MLTRegressor("cloglog", 1, warp="log").fit(x, censored(y.clip(max=2), event=y < 2))
-    for found in (
-        weibull.predict_distribution(ROWS).mean_ci(),
-        CPMRegressor().fit(x, y).predict_distribution(ROWS).mean_ci(upper=5),
-    ):
-        assert_allclose(np.log(found.high / found.estimate), CRITICAL * found.se / found.estimate)
+    mean, se, _, high = weibull.predict_distribution(ROWS).mean_ci()
+    assert_allclose(np.log(high / mean), CRITICAL * se / mean)
+    mean, se, _, high = CPMRegressor().fit(x, y).predict_distribution(ROWS).mean_ci(upper=5)
+    assert_allclose(logit(high / 5) - logit(mean / 5), CRITICAL * se / (mean * (1 - mean / 5)))
 
 
 def test_rows_share_their_tail_unless_their_strata_differ(Model, rng):
@@ -88,4 +88,6 @@ def test_the_limits_of_a_mean_stop_at_a_floor_or_a_ceiling(Model, sign):
     x, y = np.arange(40)[:, None] % 2, sign * (np.arange(40) > 3)
     dist = Model().fit(x, y).predict_distribution(ROWS)
     for found in dist.mean_ci(), dist.average().mean_ci(0.999):
-        assert_allclose(found.high if sign > 0 else found.low, sign)
+        outer = sign * (found.high if sign > 0 else found.low)
+        assert (sign * found.estimate + CRITICAL * found.se > 0.99).all()
+        assert ((sign * found.estimate < outer) & (outer < 1)).all()
