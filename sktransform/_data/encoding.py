@@ -58,7 +58,7 @@ class Encoding:
 
     @classmethod
     def learn(
-        cls, outline: Outline, columns: list[Column], full: bool, weights: Array, copies: Array
+        cls, outline: Outline, columns: list[Column], weights: Array, copies: Array
     ) -> tuple["Encoding", Array]:
         """The encoding, and the matrix of the training rows."""
         expressions = {own.name: own for term in outline.terms.values() for own in term}
@@ -73,7 +73,7 @@ class Encoding:
             name: Part.learn(own, inputs, weights, copies) for name, own in expressions.items()
         }
         names = [str(column.name) for column in columns]
-        learned = cls(used, schema, parts, *_lay_out(outline, parts, names, full))
+        learned = cls(used, schema, parts, *_lay_out(outline, parts, names))
         return learned, learned._multiply(inputs, len(weights), warn=False)[0]
 
     def roles(self, outline: Outline) -> Roles:
@@ -138,7 +138,7 @@ def _combinations(choices: list[Any]) -> list[tuple[Any, ...]]:
 
 
 def _lay_out(
-    outline: Outline, parts: dict[str, Part], names: list[str], full: bool
+    outline: Outline, parts: dict[str, Part], names: list[str]
 ) -> tuple[list[Term], list[str]]:
     """Give each term its columns, and each column its name."""
     terms: list[Term] = []
@@ -149,21 +149,21 @@ def _lay_out(
             terms.append(Term.of_column(name, start))
             coef_names.append(name)
             continue
-        in_full = full and name in outline.free
         skipped = {
             part.expression.name: int(
                 part.factor is not None
-                and not in_full
+                and name not in outline.penalised
                 and outline.has_margin(name, part.expression)
             )
             for part in own
         }
         ranges = [range(skipped[part.expression.name], len(part.average)) for part in own]
-        most = MAX_PENALISED_COLUMNS if full else MAX_COLUMNS
+        most = MAX_PENALISED_COLUMNS if outline.penalised else MAX_COLUMNS
         if (width := prod(map(len, ranges))) + start > most:
+            other = "" if outline.penalised else ", set alpha"
             raise ValueError(
                 f"With the {width:,} columns of {name!r}, X is past the limit of {most:,}. "
-                f"Merge rare levels{'' if full else ', set alpha'}, or use fewer terms."
+                f"Merge rare levels{other}, or use fewer terms."
             )
         labels, chosen = [part.names for part in own], _combinations(ranges)
         coef_names += [":".join(labels[i][k] for i, k in enumerate(ks)) for ks in chosen]

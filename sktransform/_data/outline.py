@@ -1,9 +1,9 @@
 """Which terms a model has and what each does, from its arguments and the names of X alone."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import filterfalse, product
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ class Outline:
     group: int | None
     #: The names of the terms of "varying", "scale", "offset" and the random "slope".
     roles: dict[str, list[str]]
+    #: The names of the terms under a penalty, in which no level of a factor is a reference.
+    penalised: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, columns: list[Any], formula: str | None, roles: Mapping[str, Columns]) -> "Outline":
@@ -68,6 +70,15 @@ class Outline:
         for name in (name for own in found.values() for name in own if name not in terms):
             terms[name] = [Expression.of_column(names, names.index(name))]
         return cls(terms, free, strata, group[0] if group else None, found)
+
+    def under_penalty(self, names: list[str], spared: Collection[str]) -> "Outline":
+        """All free terms but the ``spared``, where a column's name stands for its own terms."""
+
+        def is_spared(term: str) -> bool:
+            read = {names[j] for own in self.terms[term] for j in own.columns.values()}
+            return term in spared or (len(read) == 1 and read.pop() in spared)
+
+        return replace(self, penalised=frozenset(filterfalse(is_spared, self.free)))
 
     @cached_property
     def _products(self) -> set[frozenset[str]]:

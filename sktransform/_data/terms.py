@@ -1,7 +1,7 @@
 """X as the matrix of a linear model. A term is a raw column, or a term of the formula."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -53,12 +53,13 @@ class Terms:
         X: Any,
         formula: str | None,
         roles: Mapping[str, Columns],
-        full: bool,
+        spared: Collection[str] | None,
         weights: Array,
         counted: bool,
     ) -> tuple["Terms", Encoded]:
-        """The terms, and the training rows encoded. With ``full``, no level is a reference.
+        """The terms, and the training rows encoded.
 
+        ``spared`` names the columns and terms that a penalty leaves out, and is None without one.
         A row without weight adds no level and moves no knot. If ``counted``, any other counts as
         that many copies of itself, and otherwise once.
         """
@@ -67,13 +68,15 @@ class Terms:
         if takes_columns_as_given(formula, roles) and not any(map(holds_labels, columns)):
             plain = cls.of_numbers(names, roles)
             return plain, plain._encode(columns)
+        texts = list(map(str, names))
         outline, copies = Outline.of(names, formula, roles), counted_rows(weights).astype(np.intp)
+        if spared is not None:
+            outline = outline.under_penalty(texts, spared)
         if counted:
             copies *= np.ceil(weights * min(1, MAX_COPIES / weights.sum())).astype(np.intp)
         for own in filter(holds_labels, (columns[j] for j in outline.strata)):
             learn_factor(replace(own, data=own.data[copies > 0]))  # refuses two spellings of one
-        encoding, matrix = Encoding.learn(outline, columns, full, weights, copies)
-        texts = list(map(str, names))
+        encoding, matrix = Encoding.learn(outline, columns, weights, copies)
         terms = cls(texts, encoding.roles(outline), outline.strata, encoding, outline.group)
         return terms, Encoded(matrix, None, [columns[j].values for j in outline.strata])
 
@@ -90,6 +93,13 @@ class Terms:
         if self.encoding is None:
             return [Term.of_column(name, j) for j, name in enumerate(self.names)]
         return self.encoding.terms
+
+    @property
+    def without_reference(self) -> list[list[int]]:
+        """The columns of each factor that has one for every level."""
+        parts = {part.expression.name: part for part in self._parts}
+        alone = (term for term in self.terms if [*term.parts.values()] == [0])
+        return [term.columns for term in alone if parts[term.name].factor]
 
     @property
     def used(self) -> list[str]:

@@ -39,6 +39,7 @@ from .._links import LINKS
 from .._numerics.arrays import Array
 from .._numerics.sparse import dense
 from .._numerics.threads import blas_threads_for
+from .._predictors.linear import LinearPredictor
 from .._predictors.rows import Rows
 from .base import DistributionRegressor
 from .fitted.coefficients import coefficients, parameters, tested_coefficients
@@ -170,14 +171,14 @@ class TransformationRegressor(DistributionRegressor, LinearModel):
             self._estimates = Coefficients(self.coef_.copy(), no_factor, predictor.shift, kind)
             return None
 
-        covariance = covariance_of(result, kind)
-        beta, gamma = coefficients(predictor, covariance, at_zero=True)
+        covariance, factors = covariance_of(result, kind), self._terms.without_reference
+        beta, gamma = coefficients(predictor, covariance, factors, at_zero=True)
         self._set_coefficients(beta)
         self.coef_se_[predictor.roles.without_shift] = np.nan
         if predictor.roles.scale:
             self.scale_coef_se_ = gamma.standard_errors()
         if not predictor.scale_near_zero:
-            self._estimates = coefficients(predictor, covariance, at_zero=False)[0]
+            self._estimates = coefficients(predictor, covariance, factors, at_zero=False)[0]
         return covariance
 
     def _store_groups(self, result: Fit) -> None:
@@ -296,13 +297,19 @@ class TransformationRegressor(DistributionRegressor, LinearModel):
         report, predictor = self._report, self._predictor
         if profile and report.adapted:  # its penalty on h holds at the scale columns' average
             predictor = replace(predictor, scale_near_zero=not predictor.scale_origin.any())
-        self._coefficients.kind.check()
-        tested = tested_coefficients(predictor, self._model.checked_covariance(), names)
-        return report.summary(predictor, tested, strata, confidence_level, profile)
+        tested = self._tested_under(predictor, names)
+        centred = bool(self._terms.without_reference)
+        return report.summary(predictor, tested, strata, centred, confidence_level, profile)
 
     def _tested(self, names: Array) -> tuple[Array, Array, Coefficients]:
+        return self._tested_under(self._predictor, names)
+
+    def _tested_under(
+        self, predictor: LinearPredictor, names: Array
+    ) -> tuple[Array, Array, Coefficients]:
         self._coefficients.kind.check()
-        return tested_coefficients(self._predictor, self._model.checked_covariance(), names)
+        covariance, factors = self._model.checked_covariance(), self._terms.without_reference
+        return tested_coefficients(predictor, covariance, factors, names)
 
     def _parameters(self) -> Parameters:
         tested, report = self._tested(self._coef_names)[2], self._report

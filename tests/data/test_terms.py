@@ -43,7 +43,7 @@ X = pd.DataFrame(
 
 def learn(formula=None, X=X, full=False, weights=None, **roles):
     weights = np.ones(len(X)) if weights is None else weights
-    return Terms.learn(X, formula, roles, full, weights, counted=True)
+    return Terms.learn(X, formula, roles, () if full else None, weights, counted=True)
 
 
 def named(terms, columns):

@@ -72,6 +72,30 @@ def test_a_penalty_treats_all_levels_alike(Model):
     assert_allclose(Model(alpha=0.1).fit(renamed, y).predict(renamed), model.predict(X), rtol=1e-6)
 
 
+def test_a_slight_ridge_compares_each_level_with_the_mean_of_all(Model):
+    plain, ridged = Model().fit(X, y), Model(alpha=1e-9).fit(X, y)
+    centring = np.zeros((6, 4))
+    centring[0, 0], centring[4:, 3] = 1, [-1 / 2, 1 / 2]
+    centring[1:4, 1:3] = np.eye(3)[:, 1:] - 1 / 3
+    assert_allclose(ridged.coef_, centring @ plain.coef_, atol=1e-5)
+    assert_allclose(ridged.coef_cov_, centring @ plain.coef_cov_ @ centring.T, atol=1e-7)
+    assert_allclose(ridged.summary()["z"][-1], plain.summary()["z"][-1], rtol=1e-4)
+    assert "compared with their mean" in str(ridged.summary())
+    assert "compared with their mean" not in str(plain.summary())
+
+
+@pytest.mark.parametrize(
+    ("formula", "factor"),
+    [(None, {"sex": 0}), (None, [1, 1, 0]), ("age + arm + C(sex)", pd.Series({"sex": 0}))],
+)
+def test_a_factor_that_the_penalty_spares_keeps_its_reference(formula, factor):
+    spared = CPMRegressor(formula=formula, alpha=1e6, penalty_factor=factor).fit(X, y)
+    alone = CPMRegressor().fit(X[["sex"]], y)
+    assert len(spared.coef_) == 5
+    assert_allclose(spared.coef_[-1:], alone.coef_, rtol=1e-4)
+    assert_allclose(spared.coef_se_[-1:], alone.coef_se_, rtol=1e-4)
+
+
 @pytest.mark.parametrize("formula", ["rcs(age, 4) * sex + arm", "bs(age, df=5) + scale(age):sex"])
 def test_weights_are_copies(formula):
     counts = np.where(X.arm == "a", 0, 1 + 3 * (X.age > 55))

@@ -16,34 +16,47 @@ from ..._predictors.whitening import Whitening
 
 
 def coefficients(
-    predictor: LinearPredictor, covariance: Covariance, at_zero: bool
+    predictor: LinearPredictor, covariance: Covariance, factors: list[list[int]], at_zero: bool
 ) -> tuple[Coefficients, Coefficients]:
     """β where the scale columns are 0, or else at their origin, and γ, with their covariance.
 
     Far from the data β is lost in the error of γ. So all but ``coef_`` and its covariance take it
-    at 0 only if that is near.
+    at 0 only if that is near. ``factors`` has the columns of those without a reference level.
     """
     root, rank, beta = covariance.root, predictor.shift.rank, predictor.beta
-    of_beta = predictor.shift.basis @ root[:rank]
+    shift = predictor.shift
+    of_beta = _about_their_means(shift.basis @ root[:rank], factors, shift.alpha)
     of_gamma = predictor.scale.basis @ root[rank : rank + predictor.scale.rank]
     if at_zero and predictor.roles.scale:  # β times exp(origin · γ)
         of_beta = of_beta + np.outer(beta, predictor.scale_origin @ of_gamma)
         beta, of_beta = predictor.multiplier * beta, predictor.multiplier * of_beta
     return (
-        Coefficients(beta, of_beta, predictor.shift, covariance.kind),
+        Coefficients(beta, of_beta, shift, covariance.kind),
         Coefficients(predictor.gamma, of_gamma, predictor.scale, covariance.kind),
     )
 
 
+def _about_their_means(of_beta: Array, factors: list[list[int]], alpha: Array | float) -> Array:
+    """The levels of these factors get the errors of their distances from the factor's mean.
+
+    A ridge holds that mean at 0, and h takes up any change in it. So its variance is only the
+    prior's, and would drown what the data say of each level.
+    """
+    of_beta, penalty = of_beta.copy(), np.full(len(of_beta), alpha)
+    for levels in (own for own in factors if penalty[own].any()):
+        of_beta[levels] -= np.average(of_beta[levels], axis=0, weights=penalty[levels])
+    return of_beta
+
+
 def tested_coefficients(
-    predictor: LinearPredictor, covariance: Covariance, names: Array
+    predictor: LinearPredictor, covariance: Covariance, factors: list[list[int]], names: Array
 ) -> tuple[Array, Array, Coefficients]:
     """The names of β and γ, the positions of those that are estimated, and both together."""
     roles = predictor.roles
     return (
         np.array([*names, *(f"scale: {name}" for name in names[roles.scale])], dtype=object),
         np.r_[roles.free, len(names) + np.arange(len(roles.scale))],
-        _joined(*coefficients(predictor, covariance, predictor.scale_near_zero)),
+        _joined(*coefficients(predictor, covariance, factors, predictor.scale_near_zero)),
     )
 
 

@@ -258,9 +258,11 @@ class Report:
         predictor: LinearPredictor,
         tested: tuple[Array, Array, Coefficients],
         strata: list[str],
+        centred: bool,
         confidence_level: float,
         profiled: bool,
     ) -> Summary:
+        """``centred`` says whether some factor has no reference level."""
         roles, (names, shown, both), legend = predictor.roles, tested, self.legend(predictor)
         used = {"Strata": strata}
         used |= {role.capitalize(): list(names[getattr(roles, role)]) for role in ROLES[1:]}
@@ -275,6 +277,8 @@ class Report:
         table = coefficient_columns(*estimates, confidence_level, legend.ratio, has_ratio, limits)
         if roles.scale:
             table[1].append("scale: rows are γ.")
+        if centred:
+            table[1].append("A penalised factor's levels are compared with their mean.")
         measures = self._with_random(
             self._measures(predictor.shift.rank), confidence_level, profiled
         )

@@ -15,6 +15,7 @@ from ..._data.terms import Encoded, Terms, takes_columns_as_given
 from ..._data.weights import are_counts, read_weights
 from ..._numerics.arrays import Array
 from ..._numerics.sparse import MAX_DENSE_ENTRIES, dense
+from .penalty import spared_names
 
 #: An array of numbers with more columns than this is too wide to be read as a table.
 MANY_COLUMNS = 500
@@ -36,7 +37,10 @@ def learn_features(estimator: Any, X: Any, sample_weight: Any) -> tuple[Terms, E
         _check_width(estimator.n_features_in_, bool(estimator.alpha))
     weights = read_weights(sample_weight, len(X))
     counted = estimator.weight_type != "sampling" and are_counts(weights)
-    return *Terms.learn(X, formula, arguments, bool(estimator.alpha), weights, counted), weights
+    spared = None
+    if estimator.alpha:
+        spared = spared_names(arguments.get("penalty_factor"), feature_names(estimator), formula)
+    return *Terms.learn(X, formula, arguments, spared, weights, counted), weights
 
 
 def read_features(estimator: BaseEstimator, terms: Terms, X: Any) -> Encoded:

@@ -28,14 +28,21 @@ def read_l1_ratio(value: Any) -> float:
     return float(value)
 
 
+def spared_names(value: Any, columns: Array, formula: str | None) -> set[str]:
+    """The columns of X and the terms whose ``penalty_factor`` is 0, before X is encoded."""
+    if _has_names(value):
+        pairs = value.items()
+    else:
+        by_column = formula is None and np.shape(value) == columns.shape
+        pairs = zip(columns, value, strict=True) if by_column else ()
+    return {str(name) for name, factor in pairs if np.array_equal(factor, 0)}
+
+
 def read_penalty_factor(value: Any, terms: Terms) -> Array | float:
     """One multiplier for all encoded columns, or one for each."""
     if value is None:
         return 1.0
-    # A pandas Series goes by its labels if they are text.
-    if isinstance(value, Mapping) or any(
-        isinstance(key, str) for key in getattr(value, "keys", list)()
-    ):
+    if _has_names(value):
         return _by_name(value, terms)
     factors, p = as_floats(np.atleast_1d(value), "penalty_factor"), terms.roles.n_columns
     if factors.shape != (p,):
@@ -48,6 +55,12 @@ def read_penalty_factor(value: Any, terms: Terms) -> Array | float:
     for bad in factors[~((factors >= 0) & (factors < np.inf))][:1]:
         check_nonnegative("Each penalty_factor", float(bad))
     return factors
+
+
+def _has_names(value: Any) -> bool:
+    """A pandas Series goes by its labels if they are text."""
+    keys: list[Any] = getattr(value, "keys", list)()
+    return isinstance(value, Mapping) or any(isinstance(key, str) for key in keys)
 
 
 def _by_name(given: Any, terms: Terms) -> Array:
