@@ -17,11 +17,12 @@ negative shape alone leaves a row that dies there a given cumulative hazard, wha
 import copy
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from .._data.cells import covering
 from .._links import Cloglog, Link, Logit, Probit
 from .._numerics.arrays import Array
-from .blocks import Block
+from .blocks import RIDGE, Block
 from .derivatives import Derivatives
 from .design import Face
 from .step_design import StepDesign
@@ -39,6 +40,9 @@ NEARLY_ONE = 0.95
 FAR_OUT = 4.0
 #: A smaller λ counts as this, whose square still fits a float.
 LEAST = 1e-130
+#: A penalised λ counts as at least this share of its Λ. Next to nothing keeps it from closing, and
+#: its information would then round away that of its thresholds.
+LEAST_SHARE = 1e-10
 
 
 def step_design(index: Array, size: int, weights: Array) -> StepDesign:
@@ -129,7 +133,9 @@ class _InLogHazards(EntryDesign):
         self.link = whole.link if penalised or np.abs(theta).max() > FAR_OUT else whole.near_link
         #: A cell that may close moves in λ, and not in its log.
         self.in_logs = steps.needed[:-1] | whole.needed[:-1][cells]
-        self.increments = np.maximum(self._increments(theta), LEAST)
+        own = self._increments(theta)
+        least = LEAST_SHARE * np.cumsum(own) * (self.shape != 0) if penalised else 0.0
+        self.increments = np.maximum(own, least + LEAST)
         self.hazard, self.slope = self.link.hazard_and_slope(theta)
 
     def penalty(self, theta: Array) -> tuple[float, Array | float]:
@@ -156,5 +162,10 @@ class _InLogHazards(EntryDesign):
             crawls = (share > 0) & (share < 2 - NEARLY_ONE)
             share[crawls] = -np.log1p(-np.minimum(share[crawls], NEARLY_ONE))
         grown = self.increments * np.exp(share.clip(-MAX_LOG_STEP, MAX_LOG_STEP))
-        moved = np.where(self.in_logs, grown, np.maximum(self.increments + change, 0.0))
+        moved = np.where(self.in_logs, grown, self.increments + change)
+        if (moved < 0).any():
+            # A cell that closes hands its neighbour no more than it had, however long the step.
+            weights = np.abs(block.diagonal) / np.maximum(self.hazard**2, LEAST) + RIDGE
+            totals = isotonic_regression(np.cumsum(moved), weights=weights).x
+            moved = np.maximum(np.diff(totals, prepend=0.0), self.in_logs * LEAST)
         return self._thresholds(moved)

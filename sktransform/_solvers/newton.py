@@ -57,9 +57,14 @@ class Solution(Generic[P, S]):
 def maximize(
     objective: Objective[P, S], point: P, rule: StoppingRule, verbose: bool = False
 ) -> Solution[P, S]:
-    progress = Progress()
+    progress, last = Progress(), None
     while True:
-        point, step = objective.step(point, far=progress.least_decrement > FAR)
+        try:
+            point, step = objective.step(point, far=progress.least_decrement > FAR)
+        except np.linalg.LinAlgError:  # a fit that runs away can go past what floats resolve
+            if last is None:
+                raise
+            return Solution(*objective.step(last, far=False), progress.n_iter, Status.STALLED)
         if progress.n_iter == rule.max_iter:
             return Solution(point, step, progress.n_iter, Status.MAX_ITER)
         move = objective.move(point, step) if step.decrement < NEAR else np.inf
@@ -76,5 +81,5 @@ def maximize(
         better = line_search(objective.along, point, step, step.decrement, objective.n)
         if better is None:
             return Solution(point, step, progress.n_iter, rule.without_gain(progress))
-        point = better
+        point, last = better, point
         del step  # it is as large as X

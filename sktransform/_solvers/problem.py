@@ -192,7 +192,8 @@ class Problem:
         )
         if settled and step.information.values.min(initial=np.inf) < FLAT * self.n:
             return step.information.root[:, 0]
-        if self.likelihood.discrete and not penalised and point.rows.log_likelihood.min() > CERTAIN:
+        can_separate = self.likelihood.discrete and len(point.coef) and not penalised
+        if can_separate and point.rows.log_likelihood.min() > CERTAIN:
             return point.coef
         return step.coef if self._escapes(point, step, progress) else None
 

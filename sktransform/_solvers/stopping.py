@@ -28,7 +28,7 @@ class Status(Enum):
     #: The likelihood keeps rising as the coefficients move along ``Solution.direction``.
     NO_MAXIMUM = auto()
     MAX_ITER = auto()
-    #: No step raises the likelihood, although the gradient is not zero.
+    #: No step that can be computed raises the likelihood, although the gradient is not zero.
     STALLED = auto()
 
 

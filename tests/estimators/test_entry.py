@@ -8,6 +8,7 @@ from cohorts import cohort, reference, simulated
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.optimize._numdiff import approx_derivative
+from sklearn.exceptions import ConvergenceWarning
 
 from sktransform import (
     BoostedRegressor,
@@ -21,6 +22,7 @@ from sktransform import (
     metrics,
 )
 from sktransform._distribution.distribution import Distribution
+from sktransform._likelihood.entry_design import TRACE
 
 pytestmark = pytest.mark.filterwarnings("ignore:No row that is at risk")
 R, PEERS = reference("survival"), reference("survival_peers")
@@ -350,3 +352,32 @@ def test_what_cannot_allow_for_entry_refuses(data):
         metrics.crps(y, model.predict_distribution(X))
     with pytest.raises(ValueError, match="different rows"):
         likelihood_ratio_test(CPMRegressor().fit(X[:, :1], time), model)
+
+
+def brief_lives(seed):
+    """Lives that are short beside the spread of the entries, so the risk set empties often."""
+    rng = np.random.default_rng(seed)
+    n = rng.choice([6, 12, 30, 100])
+    entry = rng.uniform(0, 4, n)
+    time = entry + rng.exponential(0.5, n)
+    lower, upper = np.maximum(entry, time - rng.uniform(0, 0.5, n)), time + rng.uniform(0, 0.5, n)
+    return rng.normal(size=(n, 1)), interval_censored(lower, upper, entry=entry)
+
+
+@pytest.mark.parametrize("seed", [4, 11, 40, 168, 305, 328])
+def test_intervals_in_an_emptying_risk_set_give_one_curve_under_every_link(seed):
+    X, y = brief_lives(seed)
+    with pytest.warns(UserWarning, match="falls steeply"):
+        fits = [CPMRegressor(link).fit(0 * X, y) for link in ("logit", "probit", "cloglog")]
+    assert all(model.converged_ for model in fits)
+    # The trace of an event that keeps a cell open is not the same under probit.
+    assert np.ptp([model.log_likelihood_ for model in fits]) < TRACE
+
+
+@pytest.mark.filterwarnings("ignore:No row that is at risk")
+@pytest.mark.parametrize(("seed", "link"), [(147, "probit"), (310, "probit"), (60, "cauchit")])
+def test_a_tiny_cohort_that_runs_away_ends_with_a_warning(seed, link):
+    X, y = brief_lives(seed)
+    with pytest.warns(ConvergenceWarning):
+        model = CPMRegressor(link).fit(X, y)
+    assert np.isfinite(model.predict(X)).all()
