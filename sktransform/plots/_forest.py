@@ -14,6 +14,9 @@ from ._display import MOST_TICKS, Curve, Display
 _ROW_HEIGHT = 0.26
 #: How far below the last table each one that is drawn on the same axes lies, in rows.
 _DODGE = 0.2
+#: For an axis of more than so many decades, the ticks in each that leave their labels apart.
+#: A shorter axis gets the ticks of a linear one.
+_LOG_TICKS = {3: (1,), 1: (1, 2, 5), 0.4: (1, 1.5, 2, 3, 5, 7)}
 
 
 @dataclass(repr=False)
@@ -116,7 +119,7 @@ class ForestDisplay(Display):
         """Draw on ``ax``, or on a new figure. ``line_kw`` goes to matplotlib's ``plot``."""
         earlier = 0 if ax is None else len(ax.collections)
         super().plot(ax, **line_kw)
-        from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+        from matplotlib.ticker import AutoLocator, LogLocator, NullFormatter, StrMethodFormatter
 
         curve, marks, axes = self.curves[0], self.lines_[0], self.ax_
         assert curve.band is not None
@@ -134,8 +137,8 @@ class ForestDisplay(Display):
         if self.log:
             axes.set_xscale("log")
             decades, edges = np.ptp(edges) / np.log(10), np.exp(edges)
-            subs: Any = (1.0,) if decades > 3 else (1.0, 2.0, 5.0) if decades > 1 else "all"
-            axes.xaxis.set_major_locator(LogLocator(subs=subs))
+            fitting = (LogLocator(subs=own) for least, own in _LOG_TICKS.items() if decades > least)
+            axes.xaxis.set_major_locator(next(fitting, AutoLocator()))
             axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
         thinning = min(MOST_TICKS / len(rows), 1.0) ** 0.5  # so that many rows stay apart
