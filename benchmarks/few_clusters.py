@@ -132,7 +132,11 @@ def clusters(samples):
 
 def rows(samples):
     print_header(
-        "treated of 100", "sampling weights", "its other column", "index model", "its other"
+        "treated of 100",
+        "sampling weights: treatment",
+        "another column",
+        "index model: treatment",
+        "another column",
     )
     for treated in 3, 5, 10:
         show(treated, *rates(of_rows, samples, treated))
