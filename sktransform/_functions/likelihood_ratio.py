@@ -7,7 +7,7 @@ from .._estimators.regressor import TransformationRegressor
 from .._estimators.unwrap import unwrap
 from .._inference.chi_square import ChiSquareTest
 from .._inference.containment import gained, gains_effects, lacking
-from .._inference.likelihood_ratio import BoundaryTest, for_few_groups, for_thresholds
+from .._inference.likelihood_ratio import BoundaryTest, for_few_groups
 
 #: By how much the larger of two nested fits may have the lower log-likelihood: by this share, or by
 #: this much where h has a penalty: under the automatic warp, or where the risk set empties.
@@ -69,8 +69,7 @@ def likelihood_ratio_test(reduced: Any, full: Any) -> ChiSquareTest:
     if small.spread:
         tested = gained(small.sample, large.sample, second.coefficients.whitening.basis)
         return for_few_groups(test, large.kind, tested)
-    cpm = small.compared_cpm(large)
-    return test if cpm is None else for_thresholds(test, cpm)
+    return large.corrected(test, small.adapted, small.sample)
 
 
 def _check_comparable(small: Report, large: Report) -> None:

@@ -106,6 +106,14 @@ def test_the_level_holds_where_other_columns_all_but_determine_y(rng):
     assert str(tests[0]).endswith("with Bartlett's correction")
 
 
+def test_summary_has_the_corrected_test_of_all_columns(rng):
+    x, y = rng.normal(size=(12, 1)), rng.normal(size=12)
+    full = CPMRegressor().fit(x, y)
+    test = likelihood_ratio_test(CPMRegressor().fit(0 * x, y), full)
+    assert test.pvalue > stats.chi2.sf(test.statistic, 1)
+    assert str(test) in str(full.summary())
+
+
 def test_the_probed_leverage_is_the_whole_trace(rng):
     x = rng.normal(size=(300, 1))
     y = 60 * x[:, 0] + rng.normal(size=300)

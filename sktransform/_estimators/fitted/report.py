@@ -19,7 +19,7 @@ from ..._inference.chi_square import ChiSquareTest
 from ..._inference.coefficients import Coefficients
 from ..._inference.covariance_type import CovarianceType
 from ..._inference.grouped_profile import grouped_profile
-from ..._inference.likelihood_ratio import for_few_groups
+from ..._inference.likelihood_ratio import for_few_groups, for_thresholds
 from ..._inference.measures import baseline_parameters, nagelkerke, somers_d, training_shifts
 from ..._inference.profile import Profile, profile
 from ..._inference.random_effects import Spread, header_lines
@@ -158,10 +158,15 @@ class Report:
             )
             if df := self.n_parameters - null.n_parameters:
                 r_squared = nagelkerke(self.comparable_log_likelihood, null)
-                test = ChiSquareTest.of(max(2 * self.gain_over(null), 0.0), df)
-                test = for_few_groups(test, self.kind, np.eye(n_shifts))
+                test = None if self.objection else self._test_against(null, df, n_shifts)
         d = somers_d(self.shifts, self.null_sample) if np.ptp(self.shifts) else None
-        return Measures(self.log_likelihood, None if self.objection else test, aic, r_squared, d)
+        return Measures(self.log_likelihood, test, aic, r_squared, d)
+
+    def _test_against(self, null: Fit, df: float, n_shifts: int) -> ChiSquareTest:
+        test = ChiSquareTest.of(max(2 * self.gain_over(null), 0.0), df)
+        if self.spread:
+            return for_few_groups(test, self.kind, np.eye(n_shifts))
+        return self.corrected(test, null.adapted, self.null_sample)
 
     def _with_random(self, measures: Measures, level: float, profiled: bool) -> Measures:
         if self.spread is None:
@@ -181,15 +186,17 @@ class Report:
     def _again(self) -> Fit:
         return fit(replace(self.settings, verbose=False), self.sample)
 
-    def compared_cpm(self, larger: "Report") -> Fit | None:
-        """This fit's CPM, if ``larger`` gains over it by the likelihood of ranks alone."""
+    def corrected(
+        self, test: ChiSquareTest, smaller: Adapted | None, sample: Sample
+    ) -> ChiSquareTest:
+        """Our test of a smaller fit to this sample, corrected if it compares ranks alone."""
         by_ranks = self.settings.basis == Steps()
-        if self.adapted and larger.adapted:
-            by_ranks = not (self.adapted.shares_warps(larger.adapted) or larger.adapted.n_varying)
+        if smaller and self.adapted:
+            by_ranks = not (smaller.shares_warps(self.adapted) or self.adapted.n_varying)
         if not by_ranks:
-            return None
+            return test
         settings = replace(self.settings, basis=Steps(), verbose=False, as_with_effects=True)
-        return fit(settings, self.sample)
+        return for_thresholds(test, fit(settings, sample))
 
     def _profile(
         self, predictor: LinearPredictor, rows: Array, t: Reference, level: float
