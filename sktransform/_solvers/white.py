@@ -5,6 +5,8 @@ They need no preconditioner, so a step by conjugate gradients takes a few passes
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from .._likelihood.likelihood import Likelihood
 from .._predictors.matrices import ModelMatrices
 from .._predictors.wide import WideMatrices
@@ -15,12 +17,15 @@ from .wide import WideProblem
 #: Forming the information costs more than those passes from this many columns on, and from this
 #: many rows × columns².
 MANY_COLUMNS, MUCH_WORK = 30, 1e7
+#: Each bound of a polynomial that a step meets costs more passes, so that needs more columns.
+MANY_WITH_BOUNDS = 200
 
 
 def problem_of(likelihood: Likelihood, matrices: ModelMatrices) -> Problem:
     """The quicker of two problems with the same solution."""
     n, p = len(likelihood.weights), len(matrices.penalty)
-    many = p >= MANY_COLUMNS and n * p * p >= MUCH_WORK and not matrices.penalty.any()
+    least = MANY_WITH_BOUNDS if np.isfinite(likelihood.design.lower_bounds).any() else MANY_COLUMNS
+    many = p >= least and n * p * p >= MUCH_WORK and not matrices.penalty.any()
     return (WhiteProblem if many else Problem)(likelihood, matrices)
 
 

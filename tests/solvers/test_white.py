@@ -22,6 +22,7 @@ def test_many_columns_give_the_fit_of_exact_steps(Model, options, kind, rng, mon
         y = censored(y, event=np.arange(400) % 5 > 0, entry=y * (np.arange(400) % 2) / 2)
     expected = Model(**options).fit(X, y)
     monkeypatch.setattr(white, "MUCH_WORK", 0)
+    monkeypatch.setattr(white, "MANY_WITH_BOUNDS", 30)
     found = Model(**options).fit(X, y)
     assert found.converged_
     assert not np.array_equal(found.coef_, expected.coef_)  # it took other steps
