@@ -236,15 +236,15 @@ def _levels(numbers: Array) -> Array:
     return Ranks.of(Response.of_values(numbers)).start // 2
 
 
-def _error_of_mean(values: Array) -> Array:
+def _error_of_mean(values: Array) -> float:
     return values.std(ddof=1) / np.sqrt(len(values))
 
 
-def _proportion(p: Array, se: Array, independent: int, confidence_level: float) -> Estimate:
+def _proportion(p: Any, se: Any, independent: int, confidence_level: float) -> Estimate:
     """Limits for the share of pairs in some order, of which this many have no row in common."""
     result = probability_limits(p, se, confidence_level)
     # If a pair is in order with probability P, all are with a probability of at most P^independent.
-    least = np.power((1 - confidence_level) / 2, 1 / independent)
+    least: Any = np.power((1 - confidence_level) / 2, 1 / independent)
     if 0 < p < 1:
         return result
     result = result._replace(low=least) if p == 1 else result._replace(high=1 - least)

@@ -93,5 +93,5 @@ def attempt(scenario, method, train, test):
             for measure in scenario.measures
             for quantity, *values in measure(trial)
         }
-    except (ValueError, ArithmeticError, ConvergenceWarning):
+    except ValueError, ArithmeticError, ConvergenceWarning:
         return None

@@ -52,7 +52,7 @@ class Atoms(PlainData):
         low, high = first[self.lower == -np.inf], last[self.upper == np.inf]
         return np.array([low.max(initial=-np.inf), high.min(initial=np.inf)])
 
-    def with_floor(self, value: float, upper: float) -> "Atoms":
+    def with_floor(self, value: float, upper: float) -> Atoms:
         """Give ``value`` all the mass up to ``upper``."""
         return replace(
             self,
@@ -61,7 +61,7 @@ class Atoms(PlainData):
             upper=np.append(upper, self.upper),
         )
 
-    def never_below_zero(self) -> "Atoms":
+    def never_below_zero(self) -> Atoms:
         return self if self.bounds[0] > -np.inf else self.with_floor(0.0, 0.0)
 
     def around(self, y: Array) -> tuple[Array, Array, Array]:

@@ -20,7 +20,7 @@ class Axis:
     @classmethod
     def over(
         cls, warp: Warp, span: tuple[float, float], support: tuple[float, float] | None
-    ) -> "Axis":
+    ) -> Axis:
         """The support is by default the ``span`` of the data."""
         low, high = support or span
         if low >= span[1] or high <= span[0]:

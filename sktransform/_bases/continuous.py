@@ -26,7 +26,7 @@ class ContinuousScale:
     entry: Array | None
 
     @classmethod
-    def of(cls, cells: Cells, ties: str, any_sign: bool, adaptive: bool) -> "ContinuousScale":
+    def of(cls, cells: Cells, ties: str, any_sign: bool, adaptive: bool) -> ContinuousScale:
         """With ``any_sign``, a lower end of 0 is an end like any other.
 
         An ``adaptive`` h cannot tell how much mass lies before anyone was at risk. As in the CPM,

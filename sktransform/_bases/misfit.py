@@ -23,7 +23,7 @@ class Misfit(NamedTuple):
     squares: Array
 
     @classmethod
-    def of(cls, positions: Array, smooth: Array, steps: Array, cdf: Array) -> "Misfit":
+    def of(cls, positions: Array, smooth: Array, steps: Array, cdf: Array) -> Misfit:
         """From both h at points with this marginal ``cdf``.
 
         They may differ by a line, since a CPM stretches h and β alike under a strong signal.

@@ -44,13 +44,13 @@ class SmoothFunction(Transformation):
     informed: tuple[float, float]
     misfit: Misfit | None = None
 
-    def with_theta(self, theta: Array) -> "SmoothFunction":
+    def with_theta(self, theta: Array) -> SmoothFunction:
         return replace(self, theta=theta + LEAST_RISE * ~theta[1:].any(axis=0))
 
-    def compact(self) -> "SmoothFunction":
+    def compact(self) -> SmoothFunction:
         return replace(self, misfit=None)
 
-    def fitted(self, thetas: Array, rows_beyond: Array) -> "SmoothFunction":
+    def fitted(self, thetas: Array, rows_beyond: Array) -> SmoothFunction:
         """The average of the training rows' θ, of shape (size, rows), with slopes for both tails.
 
         ``rows_beyond`` says for each side whether training rows lie beyond the support.

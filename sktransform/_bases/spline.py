@@ -28,7 +28,7 @@ class SplineWarp(Warp):
     excess: Array
 
     @classmethod
-    def through(cls, y: Array, u: Array, straight: Array) -> "SplineWarp":
+    def through(cls, y: Array, u: Array, straight: Array) -> SplineWarp:
         """The ``straight`` segments have corners at their ends.
 
         Such a segment is an atom. A narrow one is a jump in u, whose slope says nothing of the

@@ -164,7 +164,7 @@ class StepFunction(Transformation):
         closed = (widths > 0) & (widths < np.inf)
         return Spread(self.starts[closed], self.stops[closed])
 
-    def placed(self, side: int, upper: float = np.inf) -> "StepFunction | None":
+    def placed(self, side: int, upper: float = np.inf) -> StepFunction | None:
         if not self.hides_mass:
             return self
         if side < 0:
@@ -202,13 +202,13 @@ class StepFunction(Transformation):
         bounded = np.isin(heights, heights[kept & np.isinf(heights)])  # past a floor or a ceiling
         return np.where(bounded, heights, np.interp(scores, x, h) + beyond)
 
-    def with_only(self, kept: slice) -> "StepFunction":
+    def with_only(self, kept: slice) -> StepFunction:
         """Only these thresholds. The mass beyond them goes to the first and the last level."""
         cells = np.r_[0, kept.start + 1 : kept.stop, -1]
         ends = self.starts[cells], self.stops[cells], self.under[cells]
         return StepFunction(*ends, self.thresholds[kept], np.empty(0), self.support)
 
-    def without_events(self) -> "StepFunction":
+    def without_events(self) -> StepFunction:
         return replace(self, events=np.empty(0))
 
     def edges(self, z: Array) -> Array:

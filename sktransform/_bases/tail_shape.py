@@ -34,7 +34,7 @@ class TailShape(NamedTuple):
     overshoot: float
 
     @classmethod
-    def of(cls, h: Transformation, link: Link, side: int) -> "TailShape | None":
+    def of(cls, h: Transformation, link: Link, side: int) -> TailShape | None:
         """None at a floor or a ceiling, where censoring hides the tail, or under a log warp.
 
         Limits already cover a hidden tail, and that warp states the tail itself.

@@ -96,9 +96,7 @@ class TailedWarp(Warp):
     tails: tuple[Warp, Warp]
 
     @classmethod
-    def of(
-        cls, body: Warp, span: tuple[float, float], positive: bool, doubt: float
-    ) -> "TailedWarp":
+    def of(cls, body: Warp, span: tuple[float, float], positive: bool, doubt: float) -> TailedWarp:
         """Each tail has a curvature of at least ``doubt`` over the range of u."""
         y = np.array(span)
         u = body(y)

@@ -14,7 +14,7 @@ from .misfit import Misfit
 from .warps import Growth
 
 #: Each row's probability at its own position.
-Curve = Callable[[Array], Array]
+type Curve = Callable[[Array], Array]
 
 
 class Nodes(NamedTuple):
@@ -124,7 +124,7 @@ class Transformation(PlainData, ABC):
     def nodes(self, start: Array, stop: Array) -> Nodes:
         """Quadrature over pieces that each lie between two neighbouring edges."""
 
-    def with_theta(self, theta: Array) -> "Transformation":
+    def with_theta(self, theta: Array) -> Transformation:
         """This h with another θ. If that is (size, rows), arguments have one value a row."""
         raise NotImplementedError
 
@@ -147,7 +147,7 @@ class Transformation(PlainData, ABC):
         """Whether censoring leaves the place of some mass unknown."""
         return bool(np.isfinite(self.restriction).any()) or len(self.spread.start) > 0
 
-    def placed(self, side: int, upper: float = np.inf) -> "Transformation | None":
+    def placed(self, side: int, upper: float = np.inf) -> Transformation | None:
         """The h whose mean up to ``upper`` is lowest (−1), our estimate (0) or highest (1).
 
         They differ in where they put mass whose place censoring hides. None stands for an
@@ -176,11 +176,11 @@ class Transformation(PlainData, ABC):
         """h at the edges of bins, smoothed if its own rows are too few for them; or else None."""
         return None
 
-    def compact(self) -> "Transformation":
+    def compact(self) -> Transformation:
         """Without what only confidence limits need."""
         return self
 
-    def without_events(self) -> "Transformation":
+    def without_events(self) -> Transformation:
         """Without what only ``joined`` needs."""
         return self
 

@@ -43,7 +43,7 @@ class VaryingStepFunction(StepFunction):
     #: Each row's own θ, of shape (rows, size).
     thetas: Array | None = None
 
-    def with_theta(self, theta: Array) -> "VaryingStepFunction":
+    def with_theta(self, theta: Array) -> VaryingStepFunction:
         if theta.ndim == 1:
             return replace(self, thresholds=self.basis @ theta, thetas=None)
         return replace(self, thetas=np.ascontiguousarray(theta.T))

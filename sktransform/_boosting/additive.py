@@ -27,7 +27,7 @@ FIRST_POWERS: tuple[int, ...] = (3, 3, 2)
 #: A penalty moves only if that lowers the held-out squared error by this share.
 MIN_IMPROVEMENT = 1e-4
 
-Powers = tuple[int, ...]
+type Powers = tuple[int, ...]
 
 
 def fit_curves(training: Training, seed: int) -> Part[Curves] | None:
@@ -73,7 +73,7 @@ class Ridge:
     grams: list[Array]
 
     @classmethod
-    def of(cls, training: Training, bases: list[CurveBasis]) -> "Ridge":
+    def of(cls, training: Training, bases: list[CurveBasis]) -> Ridge:
         B = np.empty((training.folds.n, sum(map(len, bases))))
         for basis, x, own in zip(bases, training.X.T, runs(map(len, bases)), strict=True):
             B[:, own] = basis.columns(x)

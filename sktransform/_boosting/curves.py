@@ -27,7 +27,7 @@ class Curves:
     curves: tuple[Curve, ...]
     weight: float = 1.0
 
-    def times(self, factor: float) -> "Curves":
+    def times(self, factor: float) -> Curves:
         return replace(self, weight=self.weight * factor)
 
     def predict(self, X: Array, threads: int = 1) -> Array:

@@ -21,7 +21,7 @@ class Filling:
     high: Array
 
     @classmethod
-    def learn(cls, X: Array, schema: Schema) -> "Filling":
+    def learn(cls, X: Array, schema: Schema) -> Filling:
         missing, low, high = np.full(X.shape[1], np.nan), *np.zeros((2, X.shape[1]))
         for j, (x, factor) in enumerate(zip(X.T, schema.factors, strict=True)):
             if factor is not None:

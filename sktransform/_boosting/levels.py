@@ -51,7 +51,7 @@ class Levels:
     cdf: Array
 
     @classmethod
-    def of(cls, link: Link, ranks: Ranks, weights: Array, held: Array) -> "Levels":
+    def of(cls, link: Link, ranks: Ranks, weights: Array, held: Array) -> Levels:
         """Cut y so that the ``held`` rows, to which h is fitted, reach every level."""
         cells = Cells.of(ranks[held], weights[held])
         if len(cells) == 1:
@@ -77,7 +77,7 @@ class Levels:
     def likelihood(self) -> Likelihood:
         return Likelihood(self.link, self.design, self.weights)
 
-    def take(self, rows: Array, weights: Array | None = None) -> "Levels":
+    def take(self, rows: Array, weights: Array | None = None) -> Levels:
         weights = self.weights[rows] if weights is None else weights
         return replace(self, index=self.index[:, rows], weights=weights)
 

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from .._data.folds import Folds
 from .._numerics.arrays import Array
 from .levels import Levels
-
-Model = TypeVar("Model")
 
 
 @dataclass(frozen=True)
@@ -44,23 +41,23 @@ class Predictions:
     trained: list[Array]
 
     @classmethod
-    def by_fold(cls, values: list[Array] | Array, folds: Folds) -> "Predictions":
+    def by_fold(cls, values: list[Array] | Array, folds: Folds) -> Predictions:
         """From each fold's predictions for all rows."""
         held = [own[rows] for own, rows in zip(values, folds.test, strict=True)]
         trained = [own[rows] for own, rows in zip(values, folds.train, strict=True)]
         return cls(np.concatenate(held), trained)
 
     @classmethod
-    def weighted_sum(cls, terms: list["Predictions"], weights: Array) -> "Predictions":
+    def weighted_sum(cls, terms: list[Predictions], weights: Array) -> Predictions:
         trained = zip(*(term.trained for term in terms), strict=True)
         return cls(weights @ [term.held for term in terms], [weights @ own for own in trained])
 
     @classmethod
-    def zero(cls, folds: Folds) -> "Predictions":
+    def zero(cls, folds: Folds) -> Predictions:
         return cls.by_fold([np.zeros(folds.n)] * len(folds), folds)
 
 
 @dataclass(frozen=True)
-class Part(Generic[Model]):
+class Part[Model]:
     model: Model
     predictions: Predictions

@@ -13,7 +13,7 @@ from .._numerics.arrays import Array
 MIN_THREADED_ROWS = 200
 
 #: The parsed boosters stay outside the model, so that no way of saving it meets them.
-_BOOSTERS: WeakKeyDictionary["Trees", list[Any]] = WeakKeyDictionary()
+_BOOSTERS: WeakKeyDictionary[Trees, list[Any]] = WeakKeyDictionary()
 
 
 def import_lightgbm() -> ModuleType:
@@ -35,14 +35,14 @@ class Trees:
     weight: float = 1.0
 
     @classmethod
-    def of(cls, boosters: list[Any], rounds: list[int]) -> "Trees":
+    def of(cls, boosters: list[Any], rounds: list[int]) -> Trees:
         """The first ``rounds`` of each booster."""
         pairs = zip(boosters, rounds, strict=True)
         models = tuple(booster.model_to_string(num_iteration=count) for booster, count in pairs)
         row = np.zeros((1, boosters[0].num_feature()))
         return cls(models, float(cls(models, 0.0)._mean(row, 1, pred_contrib=True)[0, -1]))
 
-    def times(self, factor: float) -> "Trees":
+    def times(self, factor: float) -> Trees:
         return replace(self, weight=self.weight * factor)
 
     def predict(self, X: Array, threads: int) -> Array:

@@ -18,7 +18,7 @@ class Skipped(NamedTuple):
     """The first cells of a cohort, where they are left out."""
 
     #: All the cells, and the upper end of the last that is left out.
-    whole: "Cells"
+    whole: Cells
     until: float
     #: What they add under Kaplan and Meier's estimate, so that fits with them stay comparable.
     log_likelihood: float
@@ -42,7 +42,7 @@ class Cells:
     skipped: Skipped | None = None
 
     @classmethod
-    def of(cls, ranks: Ranks, weights: Array) -> "Cells":
+    def of(cls, ranks: Ranks, weights: Array) -> Cells:
         # An innermost interval is a row's start followed by a row's stop with nothing between.
         marks = np.zeros(4 * len(ranks.values) + 4, bool)
         marks[2 * ranks.stop] = marks[2 * ranks.start + 1] = True
@@ -67,7 +67,7 @@ class Cells:
         return len(self.start)
 
     @property
-    def whole(self) -> "Cells":
+    def whole(self) -> Cells:
         """With any that were skipped."""
         return self.skipped.whole if self.skipped else self
 

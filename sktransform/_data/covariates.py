@@ -31,7 +31,7 @@ class Covariate:
     ordered: bool = False
 
     @classmethod
-    def of(cls, column: Column, first: Sequence[Any] | None = None) -> "Covariate":
+    def of(cls, column: Column, first: Sequence[Any] | None = None) -> Covariate:
         """A column for which a model has levels is a factor, and those come ``first``."""
         name, kind = str(column.name), column.data.dtype.kind
         if first is None and kind not in "mMb" and not holds_labels(column):

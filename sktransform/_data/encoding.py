@@ -38,7 +38,7 @@ class Term:
     parts: dict[str, int]
 
     @classmethod
-    def of_column(cls, name: str, position: int) -> "Term":
+    def of_column(cls, name: str, position: int) -> Term:
         """A column that stands in the matrix as it is, or for strata and groups as zeros."""
         return cls(name, [position], [name], {name: []}, {})
 
@@ -59,7 +59,7 @@ class Encoding:
     @classmethod
     def learn(
         cls, outline: Outline, columns: list[Column], weights: Array, copies: Array
-    ) -> tuple["Encoding", Array]:
+    ) -> tuple[Encoding, Array]:
         """The encoding, and the matrix of the training rows."""
         expressions = {own.name: own for term in outline.terms.values() for own in term}
         used = sorted({j for own in expressions.values() for j in own.columns.values()})

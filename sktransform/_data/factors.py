@@ -21,7 +21,7 @@ MISSING, UNSEEN = -1, -2
 #: The most unseen levels of one column that a warning lists.
 _MOST_LISTED = 10
 
-Level = str | int | float | bool
+type Level = str | int | float | bool
 
 
 class UnseenLevelWarning(UserWarning):
@@ -37,7 +37,7 @@ class Factor:
     codes: dict[str, int]
 
     @classmethod
-    def of(cls, levels: list[Level]) -> "Factor":
+    def of(cls, levels: list[Level]) -> Factor:
         return cls(levels, {level_text(level): code for code, level in enumerate(levels)})
 
     def encode(self, column: Column) -> tuple[Array, list[Level]]:
@@ -57,14 +57,14 @@ class Schema:
     factors: list[Factor | None]
 
     @classmethod
-    def learn(cls, X: Any, rows: Array | None = None, labels: Collection[int] = ()) -> "Schema":
+    def learn(cls, X: Any, rows: Array | None = None, labels: Collection[int] = ()) -> Schema:
         """Only ``rows`` count, if given: a row without weight must add no level."""
         return cls.of_columns(read_columns(X), rows, labels)
 
     @classmethod
     def of_columns(
         cls, columns: list[Column], rows: Array | None = None, labels: Collection[int] = ()
-    ) -> "Schema":
+    ) -> Schema:
         """Those at the positions ``labels``, such as strata, are factors whatever they hold."""
         if rows is not None:
             columns = [replace(column, data=column.data[rows]) for column in columns]

@@ -20,7 +20,7 @@ class Folds:
     predicting: slice
 
     @classmethod
-    def of(cls, n: int, splits: Iterable[tuple[Array, Array]]) -> "Folds":
+    def of(cls, n: int, splits: Iterable[tuple[Array, Array]]) -> Folds:
         train, test = zip(*splits, strict=True)
         return cls(n, tuple(map(np.sort, train)), tuple(map(np.sort, test)), slice(None))
 
@@ -36,14 +36,14 @@ class Folds:
         """A row that several folds hold out shares its weight among them."""
         return weights[self.held] / np.bincount(self.held)[self.held]
 
-    def using_every_row(self) -> "Folds":
+    def using_every_row(self) -> Folds:
         """If no fold trains on some rows, such as the latest, a fit to all of them predicts."""
         if np.bincount(np.concatenate(self.train), minlength=self.n).all():
             return self
         rows = np.arange(self.n)
         return Folds(self.n, (*self.train, rows), (*self.test, rows[:0]), slice(-1, None))
 
-    def among(self, kept: Array) -> "Folds":
+    def among(self, kept: Array) -> Folds:
         """The same folds of the rows where ``kept`` is true."""
         place = np.cumsum(kept) - 1
         train, test = (

@@ -24,7 +24,7 @@ class FollowUp:
     shares: Array
 
     @classmethod
-    def of(cls, response: Response, weights: Array) -> "FollowUp":
+    def of(cls, response: Response, weights: Array) -> FollowUp:
         time, event = response.lower, response.exact
         if (other := ~event & ((response.upper < np.inf) | (time == -np.inf))).any():
             raise ValueError(

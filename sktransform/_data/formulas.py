@@ -55,7 +55,7 @@ class Expression:
     linear: str | None = None
 
     @classmethod
-    def of_column(cls, names: list[str], position: int) -> "Expression":
+    def of_column(cls, names: list[str], position: int) -> Expression:
         return cls(names[position], {_alias(names, position): position})
 
     def evaluate(self, values: dict[int, Array], state: dict[str, Any]) -> Any:

@@ -12,7 +12,7 @@ from .frames import Column
 from .vectors import first_row
 
 #: The column of groups by name or position, or a dict from it to the term with a random slope.
-Random = str | int | Mapping[str | int, str | int] | None
+type Random = str | int | Mapping[str | int, str | int] | None
 
 
 def read_random(random: Any) -> tuple[Any, Any]:
@@ -46,7 +46,7 @@ class Grouping:
     codes: Array
 
     @classmethod
-    def learn(cls, column: Column, kept: Array) -> "Grouping":
+    def learn(cls, column: Column, kept: Array) -> Grouping:
         """From the rows that are ``kept``."""
         column = replace(column, data=column.data[kept])
         factor = learn_factor(column)

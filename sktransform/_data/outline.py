@@ -31,7 +31,7 @@ class Outline:
     penalised: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, columns: list[Any], formula: str | None, roles: Mapping[str, Columns]) -> "Outline":
+    def of(cls, columns: list[Any], formula: str | None, roles: Mapping[str, Columns]) -> Outline:
         """Without a formula, every column is a term. With one, a role may add a column."""
         names = [str(name) for name in columns]
         strata = find_columns(roles.get("strata"), columns, "strata", BEHIND_AN_ENCODER)
@@ -71,7 +71,7 @@ class Outline:
             terms[name] = [Expression.of_column(names, names.index(name))]
         return cls(terms, free, strata, group[0] if group else None, found)
 
-    def under_penalty(self, names: list[str], spared: Collection[str]) -> "Outline":
+    def under_penalty(self, names: list[str], spared: Collection[str]) -> Outline:
         """All free terms but the ``spared``, where a column's name stands for its own terms."""
 
         def is_spared(term: str) -> bool:

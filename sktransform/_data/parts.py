@@ -30,10 +30,10 @@ class Inputs:
     data: dict[int, Array]
     factors: dict[int, Factor | None]
 
-    def __getitem__(self, rows: Any) -> "Inputs":
+    def __getitem__(self, rows: Any) -> Inputs:
         return Inputs({j: column[rows] for j, column in self.data.items()}, self.factors)
 
-    def of(self, expression: Expression) -> "Inputs":
+    def of(self, expression: Expression) -> Inputs:
         return Inputs({j: self.data[j] for j in expression.columns.values()}, self.factors)
 
     def values(self) -> dict[int, Array]:
@@ -61,7 +61,7 @@ class Part:
     average: Array
 
     @classmethod
-    def learn(cls, expression: Expression, inputs: Inputs, weights: Array, copies: Array) -> "Part":
+    def learn(cls, expression: Expression, inputs: Inputs, weights: Array, copies: Array) -> Part:
         """Knots and the like come from ``copies`` of each row. All must give finite values."""
         inputs, kept = inputs.of(expression), copies > 0
         state: dict[str, Any] = {}
@@ -110,6 +110,7 @@ class Part:
         result = np.asarray(result.values if isinstance(result, Categorical) else result)
         if result.shape[:1] != (n,):
             raise ValueError(f"{name} in formula must give a value a row; got {result.shape}.")
+        bad: Array
         if self.factor is None:
             values = as_floats(result.ravel(), name).reshape(n, -1)
             bad = ~np.isfinite(values).all(axis=1)

@@ -34,7 +34,7 @@ class Ranks:
     entry_slot: Array | None = None
 
     @classmethod
-    def of(cls, response: Response) -> "Ranks":
+    def of(cls, response: Response) -> Ranks:
         ranks, entry = cls._of_bounds(response), response.entry
         if entry is None:
             return ranks
@@ -47,7 +47,7 @@ class Ranks:
         return replace(ranks, entry=entry, entry_slot=np.minimum(slot, ranks.start))
 
     @classmethod
-    def _of_bounds(cls, response: Response) -> "Ranks":
+    def _of_bounds(cls, response: Response) -> Ranks:
         exact = response.exact
         if exact.all():
             values, rank = _distinct(response.upper)
@@ -61,7 +61,7 @@ class Ranks:
         # Ends within the resolution of each other are an exact value too.
         return cls(values, np.where(exact | (start >= stop), stop - 1, start), stop)
 
-    def __getitem__(self, rows: Array) -> "Ranks":
+    def __getitem__(self, rows: Array) -> Ranks:
         late = (own[rows] for own in (self.entry, self.entry_slot) if own is not None)
         return Ranks(self.values, self.start[rows], self.stop[rows], *late)
 

@@ -24,13 +24,13 @@ class Response:
     entry: Array | None = None
 
     @classmethod
-    def of_values(cls, values: Array) -> "Response":
+    def of_values(cls, values: Array) -> Response:
         return cls(values, values, np.zeros(len(values), bool))
 
     def __len__(self) -> int:
         return len(self.lower)
 
-    def __getitem__(self, rows: Array) -> "Response":
+    def __getitem__(self, rows: Array) -> Response:
         entry = None if self.entry is None else self.entry[rows]
         return Response(self.lower[rows], self.upper[rows], self.below[rows], entry)
 

@@ -12,7 +12,7 @@ from .._numerics.arrays import Array
 from .listing import listed
 
 #: One column of X or several, by name or position.
-Columns = Sequence[str | int] | str | int | None
+type Columns = Sequence[str | int] | str | int | None
 
 ROLES = ("strata", "varying", "scale", "offset")
 
@@ -36,7 +36,7 @@ class Roles:
     slope: list[int] = field(default_factory=list)
 
     @classmethod
-    def of(cls, names: Array | list[Any], columns: Mapping[str, Columns]) -> "Roles":
+    def of(cls, names: Array | list[Any], columns: Mapping[str, Columns]) -> Roles:
         """For an X that is its own matrix, and so has no strata."""
         found = {
             role: find_columns(columns.get(role), names, role, BEHIND_AN_ENCODER)

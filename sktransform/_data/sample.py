@@ -38,7 +38,7 @@ class Sample(PlainData):
     #: The ``size``, where a row stands several times and shares its weight among them.
     given_size: float | None = None
 
-    def without_covariates(self) -> "Sample":
+    def without_covariates(self) -> Sample:
         """The null model's data. It keeps strata, offset and random, and is small to store."""
         X, k = dense(self.X[:, self.roles.offset + self.roles.slope]), len(self.roles.offset)
         places = list(range(X.shape[1]))
@@ -52,7 +52,7 @@ class Sample(PlainData):
         entry = np.full(len(y), -np.inf) if y.entry is None else y.entry
         return np.stack([y.lower, y.upper, entry, self.weights, self.stratum])
 
-    def same_outcome(self, other: "Sample") -> bool:
+    def same_outcome(self, other: Sample) -> bool:
         """Whether both have the same ``outcomes``, in any order of rows."""
         ours, theirs = self.outcomes(), other.outcomes()
         return np.array_equal(ours[:, np.lexsort(ours)], theirs[:, np.lexsort(theirs)])
@@ -73,7 +73,7 @@ class Sample(PlainData):
             return self.given_size
         return float(self.weights.sum() if self.counted else len(self.weights))
 
-    def held_out(self, folds: Folds) -> "Sample":
+    def held_out(self, folds: Folds) -> Sample:
         """The rows ``folds.held``. One that several folds hold out still counts once."""
         rows, distinct = folds.held, np.flatnonzero(np.bincount(folds.held))
         return replace(

@@ -43,7 +43,7 @@ class Terms:
     group: int | None = None
 
     @classmethod
-    def of_numbers(cls, names: list[Any], roles: Mapping[str, Columns]) -> "Terms":
+    def of_numbers(cls, names: list[Any], roles: Mapping[str, Columns]) -> Terms:
         """For an X that is its own matrix."""
         return cls([str(name) for name in names], Roles.of(names, roles), [], None)
 
@@ -56,7 +56,7 @@ class Terms:
         spared: Collection[str] | None,
         weights: Array,
         counted: bool,
-    ) -> tuple["Terms", Encoded]:
+    ) -> tuple[Terms, Encoded]:
         """The terms, and the training rows encoded.
 
         ``spared`` names the columns and terms that a penalty leaves out, and is None without one.

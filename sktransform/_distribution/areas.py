@@ -32,7 +32,7 @@ MOST_FINE = 4096
 VALUES_AT_ONCE = 1 << 17
 
 #: A batch's baseline at the nodes of some panels.
-CutsOf = Callable[[Batch], Cuts]
+type CutsOf = Callable[[Batch], Cuts]
 
 
 class Terms(NamedTuple):
@@ -61,7 +61,7 @@ class Curves:
     side: int = 0
     cap: float = np.inf
 
-    def __getitem__(self, rows: Array | slice) -> "Curves":
+    def __getitem__(self, rows: Array | slice) -> Curves:
         own = self.index[rows], self.start[rows], self.log_norm[rows]
         return Curves(self.law, *own, self.side, self.cap)
 

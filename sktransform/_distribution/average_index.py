@@ -30,7 +30,7 @@ TIED = 2.5e-7
 #: A row's CDF is taken as 0 or 1 where it is within this of them.
 NEGLECTED = 1e-16
 
-CutsOf = Callable[[Batch, Array], Cuts]
+type CutsOf = Callable[[Batch, Array], Cuts]
 
 
 def average_index(first: Group, second: Group, latent: bool) -> tuple[Array, Array]:

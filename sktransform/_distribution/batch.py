@@ -18,7 +18,7 @@ from .placement import Placement
 from .quadrature import Quadrature
 
 #: From a batch and some arguments, the heights of its h at both ends of an event.
-Ends = Callable[..., tuple[Array, Array]]
+type Ends = Callable[..., tuple[Array, Array]]
 #: A varying h is integrated row by row. From this many rows on, a rule is made to measure.
 MANY_ROWS = 3000
 #: The points that such a rule is tried on: for each unit that the shifts spread over, and in all.
@@ -58,11 +58,11 @@ class Batch:
             np.concatenate([points, self.varying], axis=1), scaled, self.baseline.theta
         )
 
-    def __getitem__(self, key: Array | slice) -> "Batch":
+    def __getitem__(self, key: Array | slice) -> Batch:
         return Batch(self.model, self.rows, self.index[key], self.number)
 
     @property
-    def average_row(self) -> "Batch":
+    def average_row(self) -> Batch:
         """One row that has the baseline's own h."""
         return Batch(self.model, Rows(np.zeros(1)), np.zeros(1, np.intp), self.number)
 
@@ -124,7 +124,7 @@ class Batch:
                 return order * growth.power >= 1
             return rate * growth.length <= order * (1.0 if self.scale is None else self.scale)
 
-        lower, upper = map(heavy, self.link.tail_rates, self.h.growth())
+        lower, upper = map(heavy, self.link.tail_rates, self.h.growth(), strict=True)
         return lower, upper
 
     @property
@@ -187,7 +187,7 @@ class Batch:
         return self.z_gradient(self.position(y, side), z).times(density)
 
 
-def _power_of_four(scale: Array | float) -> Array:
+def _power_of_four(scale: Array) -> Array:
     return np.floor(np.log2(scale) / 2)
 
 

@@ -24,7 +24,7 @@ class Cuts(NamedTuple):
     heights: Array
     gradient: Array | sparse.csr_array
 
-    def take(self, places: Array | slice) -> "Cuts":
+    def take(self, places: Array | slice) -> Cuts:
         return Cuts(self.heights[places], self.gradient[places])
 
     def z(self, at: Placement) -> Array:

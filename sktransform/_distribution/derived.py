@@ -23,7 +23,7 @@ MEANS_AT_ONCE = 1 << 13
 MOST_PIECES = 32
 
 
-def on_link_scale(law: "Law", index: Array, y: Array, critical: float, side: int = 0) -> Estimate:
+def on_link_scale(law: Law, index: Array, y: Array, critical: float, side: int = 0) -> Estimate:
     """G[F(y)] with symmetric limits. The standard error is 0 where F is 0 or 1."""
     link, log_odds = law.model.baselines[0].link, law.log_odds(index, y, side)
     z = np.where(log_odds < 0, link.ppf(expit(log_odds)), link.isf(expit(-log_odds)))
@@ -40,7 +40,7 @@ def _cdf_misfit(batch: Batch, y: Array) -> Array:
     return batch.link.pdf(finite_z(batch.z(batch.cut(y)))) * z_misfit(batch, batch.position(y))
 
 
-def tail_limits(law: "Law", critical: float, upper: bool, index: Array, y: Array) -> Array:
+def tail_limits(law: Law, critical: float, upper: bool, index: Array, y: Array) -> Array:
     z = least = most = on_link_scale(law, index, y, critical)
     if law.model.hides_mass:
         least, most = (on_link_scale(law, index, y, critical, side) for side in (-1, 1))
@@ -58,14 +58,14 @@ def means_at_once(count: int) -> int:
     return max(MEANS_AT_ONCE, count // MOST_PIECES)
 
 
-def mean_errors(law: "Law", index: Array, upper: float, side: int = 0) -> Array:
+def mean_errors(law: Law, index: Array, upper: float, side: int = 0) -> Array:
     parts = (law.picks(index[rows]) for rows in chunks(len(index), 1, means_at_once(len(law))))
     return np.concatenate(
         [law.model.standard_errors(law.mean_gradient(part, upper, side)) for part in parts]
     )
 
 
-def mean_limits(law: "Law", index: Array, mean: Array, upper: float, critical: float) -> Array:
+def mean_limits(law: Law, index: Array, mean: Array, upper: float, critical: float) -> Array:
     se = mean_errors(law, index, upper)
     hs = [baseline.h for baseline in law.baselines(index)]
 
@@ -79,7 +79,7 @@ def mean_limits(law: "Law", index: Array, mean: Array, upper: float, critical: f
     return mean_columns(mean, se, limit(-1), limit(1), upper)
 
 
-def crps(law: "Law", index: Array, y: Array) -> Array:
+def crps(law: Law, index: Array, y: Array) -> Array:
     """One distribution at a time, in one pass over the y axis for all of its outcomes."""
     result = np.empty(len(index))
     for rows in members(index) if len(index) else []:
@@ -87,7 +87,7 @@ def crps(law: "Law", index: Array, y: Array) -> Array:
     return result
 
 
-def _crps_of_one(law: "Law", index: Array, y: Array) -> Array:
+def _crps_of_one(law: Law, index: Array, y: Array) -> Array:
     batches = list(law.batches(index))
     if any(np.logical_or(*batch.heavy_tails(0.5)).any() for batch in batches):
         return np.full(len(y), np.inf)

@@ -72,7 +72,7 @@ class Distribution:
         self._law, self._index = Plain(model, rows), np.arange(len(rows.shift))
 
     @classmethod
-    def _of(cls, law: Law, index: ArrayLike | None = None) -> "Distribution":
+    def _of(cls, law: Law, index: ArrayLike | None = None) -> Distribution:
         """Those of any law: all of them, or the ones at ``index``."""
         dist = cls.__new__(cls)
         dist._law, dist._index = law, np.arange(len(law)) if index is None else np.asarray(index)
@@ -95,10 +95,10 @@ class Distribution:
     def __len__(self) -> int:
         return len(self._index)
 
-    def __getitem__(self, key: Any) -> "Distribution":
+    def __getitem__(self, key: Any) -> Distribution:
         return Distribution._of(self._law, self._index[key])
 
-    def __iter__(self) -> Iterator["Distribution"]:
+    def __iter__(self) -> Iterator[Distribution]:
         return (self[row] for row in range(len(self)))
 
     def __repr__(self) -> str:
@@ -109,7 +109,7 @@ class Distribution:
         """The shift η of each row, which in a linear model is xβ. A mixture has its mean shift."""
         return self._law.linear_predictor(self._index)
 
-    def average(self, weights: ArrayLike | None = None) -> "Distribution":
+    def average(self, weights: ArrayLike | None = None) -> Distribution:
         """The distribution of a row drawn at random: the mixture of all rows, of shape ().
 
         Its confidence limits take the rows as fixed. ``contrast(..., average=True)`` also allows
@@ -136,7 +136,7 @@ class Distribution:
         shares, used = shares / shares.sum(), shares > 0
         return Distribution._of(self._law.average(np.ravel(self._index)[used], shares[used]), 0)
 
-    def given(self, *, above: ArrayLike) -> "Distribution":
+    def given(self, *, above: ArrayLike) -> Distribution:
         """The distribution of Y given Y > above, as for those who have survived so far.
 
         It is on the scale of y, so the time that remains is Y − above. It has every method of a

@@ -41,7 +41,7 @@ class Given(Law):
         object.__setattr__(self, "model", self.base.model)
 
     @classmethod
-    def of(cls, law: Law, index: Array, start: Array) -> "Given":
+    def of(cls, law: Law, index: Array, start: Array) -> Given:
         if isinstance(law, Given):
             return cls(law.base, law.members[index], np.maximum(law.start[index], start))
         return cls(law, index, start)

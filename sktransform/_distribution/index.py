@@ -3,7 +3,6 @@
 Over cuts k of the y axis, P(Y₁ < Y₂) + P(Y₁ = Y₂) / 2 = ½ + ½ Σ (F₁[k] F₂[k+1] − F₁[k+1] F₂[k]).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,12 +89,14 @@ def index_by_sums(first: Compared, second: Compared, latent: bool) -> Array:
     shared, pair = one.number == other.number, (first.components, second.components)
     cuts = _latent_cuts(pair) if latent else _cuts(pair)
     covariance = one.model.covariance_of(*dict.fromkeys([one.number, other.number]))
-    join: Callable[[list[Array]], Array] = (lambda g: g[0] + g[1]) if shared else np.hstack
     if one.varying is None:
         gradients = [sparse.csr_array(own.gradient) for own in cuts]
         basis = cuts[0].gradient if shared else sparse.block_diag(gradients)
         precision = ROUGH_PRECISION if len(one.index) > FEW_PAIRS else PRECISION
         covariances = covariance.covariances_in(basis.T, precision, NOISE)
+
+    def join(by_h: list[Array]) -> Array:
+        return by_h[0] + by_h[1] if shared else np.hstack(by_h)
 
     def evaluate(here: Placement, there: Placement) -> Array:
         """The index, its slopes in both rows' predictors, and what is known of those in θ."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .law import Law
 
 
-def quantile(law: "Law", interpolate: bool, upper: bool, index: Array, q: Array) -> Array:
+def quantile(law: Law, interpolate: bool, upper: bool, index: Array, q: Array) -> Array:
     goal, (least, most) = -logit(q) if upper else logit(q), law.support(index).T
     result, inner = np.where(goal > 0, most, least), np.isfinite(goal)
     if not inner.any():
@@ -38,7 +38,7 @@ def quantile(law: "Law", interpolate: bool, upper: bool, index: Array, q: Array)
     return np.clip(result, least, most)
 
 
-def limit(law: "Law", interpolate: bool, critical: float, index: Array, q: Array) -> Array:
+def limit(law: Law, interpolate: bool, critical: float, index: Array, q: Array) -> Array:
     """Where the band of the CDF reaches q, wherever censoring may hide mass."""
     result = law.quantile(index, q)
     found = np.full(len(index), np.nan)
@@ -48,7 +48,7 @@ def limit(law: "Law", interpolate: bool, critical: float, index: Array, q: Array
 
 
 def _limit(
-    law: "Law", interpolate: bool, critical: float, index: Array, q: Array, result: Array
+    law: Law, interpolate: bool, critical: float, index: Array, q: Array, result: Array
 ) -> Array:
     """For rows that have limits, and whose quantiles are the ``result``."""
     link, side = law.model.baselines[0].link, 1 if critical > 0 else -1

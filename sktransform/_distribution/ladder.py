@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .law import Law
 
 #: For some of the searches and a y for each: by how much a curve there exceeds its goal.
-Excess = Callable[[Array, Array], Array]
+type Excess = Callable[[Array, Array], Array]
 #: Heights beyond those of any integral, which a Cauchy tail's quantiles reach.
 FAR = np.outer([-1, 1], np.logspace(15, 140, 26)).ravel()
 #: On the latent scale, this stands for an infinite excess.
@@ -38,7 +38,7 @@ class Ladder:
     y: Array
 
     @classmethod
-    def of(cls, law: "Law", index: Array) -> "Ladder":
+    def of(cls, law: Law, index: Array) -> Ladder:
         batches = list(law.batches(index))
         hs = list({batch.number: batch.baseline.h for batch in batches}.values())
         if all(h.discrete for h in hs):

@@ -99,7 +99,7 @@ class Law(ABC):
             for own in members(self.shared_baseline(index) + 1):
                 yield from (own[near] for near in neighbourhoods(shifts[own], ORDER))
 
-    def average(self, index: Array, weights: Array) -> "Law":
+    def average(self, index: Array, weights: Array) -> Law:
         """The one mixture of a vector of distributions, with positive weights that sum to 1."""
         from .mixture import Mixture  # which is itself a law
 

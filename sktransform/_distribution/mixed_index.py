@@ -55,7 +55,7 @@ class _Mixed(Compared):
     shares: Array
 
     @classmethod
-    def of(cls, law: Law, index: Array) -> "_Mixed":
+    def of(cls, law: Law, index: Array) -> _Mixed:
         """For mixtures of one baseline."""
         index, which = np.unique(index, return_inverse=True)
         sample = next(law.batches(index[:1]))

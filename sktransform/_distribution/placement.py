@@ -43,13 +43,13 @@ class Placement:
     def only_shifts(self) -> bool:
         return self.points.shape[1] == 1
 
-    def moved_to(self, points: Array) -> "Placement":
+    def moved_to(self, points: Array) -> Placement:
         return Placement(points, self.scaled, self.theta_of)
 
-    def take(self, rows: Array | slice) -> "Placement":
+    def take(self, rows: Array | slice) -> Placement:
         return self.moved_to(self.points[rows])
 
-    def corners(self, count: int) -> "Placement":
+    def corners(self, count: int) -> Placement:
         """Points with shifts spread evenly over the rows', at the extremes of the other axes."""
         low, high = self.points.min(axis=0), self.points.max(axis=0)
         at_top = np.random.default_rng(0).random((count, len(low))) < 0.5

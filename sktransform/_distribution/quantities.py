@@ -23,10 +23,10 @@ class Error(NamedTuple):
     #: From the sampling of averaged rows, of shape (units, quantities).
     influence: Array
 
-    def times(self, factors: Array) -> "Error":
+    def times(self, factors: Array) -> Error:
         return Error(self.gradient.times(factors), self.influence * factors)
 
-    def less(self, other: "Error") -> "Error":
+    def less(self, other: Error) -> Error:
         return Error(self.gradient - other.gradient, self.influence - other.influence)
 
     def size(self, model: Model) -> Array:

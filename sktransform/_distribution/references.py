@@ -31,7 +31,7 @@ def row_directions(model: Model, rows: Rows, index: Array | None = None) -> Dire
     return Directions(np.hstack(rows.jacobian.at(index)), by_level)
 
 
-def critical_values(law: "Law", index: Array, confidence_level: float) -> Array:
+def critical_values(law: Law, index: Array, confidence_level: float) -> Array:
     """Of the shape of ``index``. Raises if there can be no limits."""
     model, kind = law.model, law.model.checked_covariance().kind
     least = kind.critical_value(confidence_level)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def with_unseen(
-    law: "Law", critical: Array, index: Array, mean: Array, upper: float, columns: Array
+    law: Law, critical: Array, index: Array, mean: Array, upper: float, columns: Array
 ) -> Array:
     """The ``columns`` of ``Law.mean_limits``, with the limits moved out as far as y can go."""
     se, low, high = columns.T
@@ -41,7 +41,7 @@ def with_unseen(
 
 
 def moves_of_gap(
-    sides: list[tuple["Law", Array, Array]], upper: float, ratio: bool
+    sides: list[tuple[Law, Array, Array]], upper: float, ratio: bool
 ) -> tuple[Array, Array]:
     """How far down and up the tails may move the second mean less the first, or their log ratio.
 
@@ -68,7 +68,7 @@ def _stratum(batch: Batch) -> Array:
     return np.full(len(batch.shift), batch.number)
 
 
-def _allowance(law: "Law", index: Array, mean: Array, upper: float, side: int) -> Array:
+def _allowance(law: Law, index: Array, mean: Array, upper: float, side: int) -> Array:
     """How far the lower (−1) or the upper (1) tail may move each mean of min(Y, upper)."""
     n_clusters = law.model.checked_covariance().kind.n_clusters or np.inf
 

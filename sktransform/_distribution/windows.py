@@ -88,7 +88,7 @@ def _narrowed(window: Window, mass: float, limits: bool) -> Window:
     """With the thresholds around all but this mass of the rows, and the next one on each side."""
     batch, h = window.batch, window.batch.h
     assert isinstance(h, StepFunction)
-    first, last = np.searchsorted(h.thresholds, batch.reach(mass))
+    first, last = np.searchsorted(h.thresholds, batch.reach(mass)).tolist()
     kept = slice(max(first - 1, 0), min(last + 1, len(h.thresholds)))
     covariance = batch.covariance.of_thresholds(kept) if limits else None
     model = Model([replace(batch.baseline, h=h.with_only(kept))], None, covariance)

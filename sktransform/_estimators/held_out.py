@@ -45,7 +45,7 @@ class Targets:
     name: str
 
     @classmethod
-    def read(cls, n: int, y: Any, sample_weight: Any, groups: Any) -> "Targets":
+    def read(cls, n: int, y: Any, sample_weight: Any, groups: Any) -> Targets:
         if n == 0:
             raise ValueError("X has 0 rows. A fit needs at least two.")
         labels, weights = declared_labels(y), read_weights(sample_weight, n)

@@ -86,7 +86,7 @@ class Unwrapped:
         for step in self.steps:
             try:
                 names = step.get_feature_names_out(getattr(step, "feature_names_in_", names))
-            except (AttributeError, ValueError):
+            except AttributeError, ValueError:
                 names = None
         if names is None or hasattr(self.model, "feature_names_in_"):
             return feature_names(self.model)

@@ -49,7 +49,7 @@ class Search:
     last: list[_Trial] = field(default_factory=list)
 
     @classmethod
-    def along(cls, path: Path, null_score: float) -> "Search":
+    def along(cls, path: Path, null_score: float) -> Search:
         steps = LASSO_STEPS if path.settings.l1_ratio else RIDGE_STEPS
         alphas = path.largest_alpha() * 0.1 ** (np.arange(1, MAX_STEPS + 1) / steps)
         return cls(alphas, path.sizes().min(initial=np.inf), null_score)
@@ -59,7 +59,7 @@ class Search:
         slope, spread = stage.slopes[0], fit.training_predictors()[0].std()
         by_heart = spread > BY_HEART * fit.training.outcome.link.spread and slope < SHRUNK
         self.scores.append(stage.log_likelihood if slope > 0 else self.null_score)
-        self.last = [*self.last[-1:], _Trial(fit.maximum.coef, by_heart)]
+        self.last = [*self.last[-1:], _Trial(fit.maximum.coef, bool(by_heart))]
 
     def is_over(self) -> bool:
         earlier, recent = self.scores[:-PATIENCE], self.scores[-PATIENCE:]

@@ -38,7 +38,7 @@ class GroupedTraining(Training):
         codes = self.sample.grouping.codes
         return Groups(codes[rows], self.outcome.likelihood.weights, columns[rows])
 
-    def solve(self, settings: Settings, start: tuple[Array, Array] | None = None) -> "GroupedFit":
+    def solve(self, settings: Settings, start: tuple[Array, Array] | None = None) -> GroupedFit:
         """From the fit without random effects, which is all that ``start`` serves."""
         n_strata, size = len(self.outcome.strata), self.outcome.likelihood.design.size
         if n_strata**2 * size > MAX_STRATA_WORK:
@@ -55,7 +55,7 @@ class GroupedTraining(Training):
         )
         return replace(fit, failure=plain.failure or self._explain(fit))
 
-    def _explain(self, fit: "GroupedFit") -> Failure | None:
+    def _explain(self, fit: GroupedFit) -> Failure | None:
         marginal, maximum = fit.marginal, fit.maximum
         precise = marginal.change < MAX_CHANGE and marginal.solution.step.error < MAX_ERROR
         if maximum.solution.status is Status.CONVERGED and precise:

@@ -28,10 +28,10 @@ class Adapted:
     #: The effective number of parameters by which h varies with x.
     n_varying: float = 0.0
 
-    def shares_warps(self, other: "Adapted") -> bool:
+    def shares_warps(self, other: Adapted) -> bool:
         return self.plain_warps is not None and self.plain_warps == other.plain_warps
 
-    def gain_over(self, other: "Adapted") -> float:
+    def gain_over(self, other: Adapted) -> float:
         if self.shares_warps(other):
             return self.own_log_likelihood - other.own_log_likelihood
         return self.rank_log_likelihood - other.rank_log_likelihood

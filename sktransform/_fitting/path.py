@@ -27,7 +27,7 @@ class Path:
     training: WideTraining
 
     @classmethod
-    def of(cls, settings: Settings, sample: Sample) -> "Path":
+    def of(cls, settings: Settings, sample: Sample) -> Path:
         varies, automatic = bool(sample.roles.varying), is_automatic(settings)
         first = _first_stage(replace(settings, alpha=1.0))
         training = WideTraining.of(first, sample, will_vary=varies and not automatic)

@@ -67,7 +67,7 @@ class Training:
     def problem(self) -> Problem:
         return problem_of(self.outcome.likelihood, self.matrices)
 
-    def with_strata(self, strata: list[Stratum]) -> "Training":
+    def with_strata(self, strata: list[Stratum]) -> Training:
         """The same columns under another h, which has its own order of the rows."""
         outcome = Outcome.of(self.outcome.link, strata, self.sample.members)
         place = np.empty_like(outcome.rows)
@@ -79,7 +79,7 @@ class Training:
         v = self.predictor.into_box(self.sample.X)[self.outcome.rows]
         return replace(self, outcome=self.outcome.varied(v))
 
-    def solve(self, settings: Settings, start: tuple[Array, Array] | None = None) -> "Fit":
+    def solve(self, settings: Settings, start: tuple[Array, Array] | None = None) -> Fit:
         """``start`` is a θ and the coefficients."""
         problem = self.problem
         point = warm_start(problem, *start) if start else self._start()
@@ -105,7 +105,7 @@ class Training:
         """The matrices ``narrowed`` to these coefficients, if ours are not for the plain solver."""
         return None
 
-    def for_inference(self, fit: "Fit") -> "Fit":
+    def for_inference(self, fit: Fit) -> Fit:
         """Our fit, with dense columns and the factored information if it has a covariance."""
         return fit
 

@@ -39,7 +39,7 @@ class TunedFit(Fit):
 
     alpha: float = field(kw_only=True)
     stage: LastStage = field(kw_only=True)
-    held_out: "HeldOut" = field(kw_only=True)
+    held_out: HeldOut = field(kw_only=True)
 
     @cached_property
     def predictor(self) -> WidePredictor:
@@ -82,7 +82,7 @@ class HeldOut:
     free: Array
 
     @classmethod
-    def of(cls, settings: Settings, sample: Sample, folds: Folds) -> "HeldOut":
+    def of(cls, settings: Settings, sample: Sample, folds: Folds) -> HeldOut:
         roles = sample.roles
         free = roles.free[np.full(roles.n_columns, settings.penalty_factor)[roles.free] == 0]
         free = free if len(free) <= MAX_REFITTED else free[:0]

@@ -34,7 +34,7 @@ class WideTraining(Training):
         )
         return predictor, _penalised(predictor, matrices, settings, outcome), None
 
-    def penalised(self, settings: Settings) -> "WideTraining":
+    def penalised(self, settings: Settings) -> WideTraining:
         """The same rows under another penalty."""
         matrices = _penalised(self.predictor, self.matrices, settings, self.outcome)
         return replace(self, matrices=matrices)

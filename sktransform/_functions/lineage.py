@@ -26,7 +26,7 @@ class Origin:
     blended: bool = False
 
     @classmethod
-    def of(cls, parts: list["Origin"], opaque: bool = False) -> "Origin":
+    def of(cls, parts: list[Origin], opaque: bool = False) -> Origin:
         columns = frozenset().union(*(part.columns for part in parts))
         return cls(columns, any(part.blended for part in parts) or (opaque and len(columns) > 1))
 
@@ -48,7 +48,7 @@ class Lineage:
     strata: set[str]
 
     @classmethod
-    def of(cls, inner: Unwrapped) -> "Lineage":
+    def of(cls, inner: Unwrapped) -> Lineage:
         own, roles = inner.terms, inner.terms.roles
         estimated = {*roles.free.tolist(), *roles.scale}
         terms = [term for term in own.terms if estimated.intersection(term.columns)]
@@ -157,7 +157,7 @@ def _by_names(step: Any, inputs: list[Origin]) -> list[Origin]:
     vars(unnamed).pop("feature_names_in_", None)
     try:
         names = unnamed.get_feature_names_out([f"\0{j}\0" for j in range(len(inputs))])
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         return [blend]
     marks = [_MARK.findall(str(name)) for name in names]
     return [

@@ -32,7 +32,7 @@ def pool(fits: Iterable[Any], confidence_level: float = 0.95) -> Summary:
     --------
     >>> import numpy as np
     >>> from sklearn.datasets import load_diabetes
-    >>> from sklearn.experimental import enable_iterative_imputer
+    >>> from sklearn.experimental import enable_iterative_imputer  # before scikit-learn 1.10
     >>> from sklearn.impute import IterativeImputer
     >>> from sktransform import CPMRegressor
     >>> X, y = load_diabetes(return_X_y=True, scaled=False)

@@ -33,7 +33,7 @@ class Sides:
     @classmethod
     def read(
         cls, inner: Unwrapped, X1: Any, X2: Any, average: bool, sample_weight: Any, clusters: Any
-    ) -> "Sides":
+    ) -> Sides:
         features = [inner.read(X) for X in (X1, X2)]
         if average:
             samples = _read_samples(inner.model, features, sample_weight, clusters)

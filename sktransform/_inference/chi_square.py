@@ -21,7 +21,7 @@ class ChiSquareTest(NamedTuple):
     pvalue: float
 
     @classmethod
-    def of(cls, statistic: float, df: float) -> "ChiSquareTest":
+    def of(cls, statistic: float, df: float) -> ChiSquareTest:
         df = round(df) if abs(df - round(df)) < WHOLE_DF else float(df)
         return cls(float(statistic), df, float(chdtrc(df, statistic)))
 

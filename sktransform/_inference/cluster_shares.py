@@ -55,7 +55,7 @@ class _Overlaps(PlainData):
     @classmethod
     def of(
         cls, shift: WorkingPredictor, white: Array, variance: Array, clusters: Array, copies: Array
-    ) -> "_Overlaps":
+    ) -> _Overlaps:
         """``white`` and ``variance`` are the rows' columns, and the variances of their scores."""
         stratum, totals = shift.stratum, np.bincount(shift.stratum, variance)
         pairs, overlap = np.unique(clusters * len(totals) + stratum, return_inverse=True)
@@ -99,7 +99,7 @@ class ClusterShares(PlainData):
     @classmethod
     def of(
         cls, predictors: Iterable[WorkingPredictor], sample: Sample, rows: Array
-    ) -> "ClusterShares":
+    ) -> ClusterShares:
         """The predictors have the sample's ``rows``, in that order. The shift comes first."""
         by_row, weights = sample.clusters is None, sample.weights[rows]
         clusters = np.arange(len(rows)) if sample.clusters is None else sample.clusters[rows]

@@ -26,7 +26,7 @@ class _Columns(NamedTuple):
     offset: Array
 
     @classmethod
-    def of(cls, sample: Sample, rows: Array) -> "_Columns":
+    def of(cls, sample: Sample, rows: Array) -> _Columns:
         roles = sample.roles
         shift, varying, scale, offset = (
             sample.X[np.ix_(rows, np.array(own, np.intp))]
@@ -50,7 +50,7 @@ class _Runs(NamedTuple):
     means: sparse.csr_array
 
     @classmethod
-    def of(cls, keys: Array, others: Array) -> "_Runs":
+    def of(cls, keys: Array, others: Array) -> _Runs:
         """Both have the row last."""
         small = large = np.arange(keys.shape[1])
         if not np.array_equal(keys, others):

@@ -55,12 +55,12 @@ class Covariance(PlainData):
     scores: Array | sparse.csr_array | None = None
     score_with_coef: Array | None = None
 
-    def of_strata(self, strata: list[int]) -> "Covariance":
+    def of_strata(self, strata: list[int]) -> Covariance:
         """The covariance of these strata's θ, one after another, and of ψ."""
         if not isinstance(whole := self._whole, StackedBlock):
             return self
         blocks = [whole.blocks[s] for s in strata]
-        places = np.r_[tuple(whole.places[s] for s in strata)]
+        places: Array = np.r_[*(whole.places[s] for s in strata)]
         block = StackedBlock(blocks) if len(blocks) > 1 else blocks[0]
         if isinstance(self.block, LessenedBlock):
             block = LessenedBlock(block, self.block.V[places])
@@ -72,7 +72,7 @@ class Covariance(PlainData):
         coupling, shared = self.coupling[places], self.score_with_coef[places]
         return Covariance(block, coupling, self.root, self.kind, scores, shared)
 
-    def of_thresholds(self, kept: slice) -> "Covariance":
+    def of_thresholds(self, kept: slice) -> Covariance:
         """The covariance of a run of θ and of ψ, for a tridiagonal block."""
         assert isinstance(self.block, TridiagonalBlock)
         part = replace(self, block=part_of_block(self.block, kept), coupling=self.coupling[kept])

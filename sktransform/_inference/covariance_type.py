@@ -31,7 +31,7 @@ class CovarianceType:
     working: WorkingModel | None = None
 
     @classmethod
-    def of(cls, sample: Sample, covariance: str, has_likelihood: bool = True) -> "CovarianceType":
+    def of(cls, sample: Sample, covariance: str, has_likelihood: bool = True) -> CovarianceType:
         """``covariance`` is the estimators' argument."""
         count, weights = sample.n_clusters, sample.weights
         sandwich = bool(count) or not (sample.counted and has_likelihood)

@@ -58,7 +58,7 @@ class Estimate(_Fields):
         return self._reference.pvalue(self._statistic + np.zeros(np.shape(self.estimate)))
 
     @np.errstate(over="ignore", invalid="ignore")
-    def exp(self) -> "Estimate":
+    def exp(self) -> Estimate:
         """exp of the estimate and its limits, with the same ``pvalue``.
 
         For a contrast of shifts under the logit link that is the odds ratio of a larger y. Under

@@ -51,7 +51,7 @@ class GroupVariance(PlainData):
     sd_steps: Array
 
     @classmethod
-    def of(cls, fit: GroupedFit) -> "GroupVariance":
+    def of(cls, fit: GroupedFit) -> GroupVariance:
         groups, matrices = fit.training.groups, fit.training.matrices
         X, Z, size = matrices.columns[0], groups.columns, groups.n_effects
         stratum = fit.training.sample.stratum[fit.training.outcome.rows].astype(np.intp)

@@ -35,7 +35,7 @@ class _GroupedPath(Path):
     @classmethod
     def through(
         cls, marginal: MarginalProblem, top: Any, direction: Array, least: float = -np.inf
-    ) -> "_GroupedPath":
+    ) -> _GroupedPath:
         return cls(**vars(Path.of(marginal.given, top, direction)), marginal=marginal, least=least)
 
     def at(self, t: float, near: Any) -> Any:

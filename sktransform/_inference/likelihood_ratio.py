@@ -28,7 +28,7 @@ class BoundaryTest(ChiSquareTest):
     __slots__ = ()
 
     @classmethod
-    def of(cls, statistic: float, df: float) -> "BoundaryTest":
+    def of(cls, statistic: float, df: float) -> BoundaryTest:
         statistic, df, p = ChiSquareTest.of(statistic, df)
         if statistic < ZERO_STATISTIC:
             return cls(0.0, df, 1.0)

@@ -96,10 +96,11 @@ class Path:
     matrices: ModelMatrices
 
     @classmethod
-    def of(cls, problem: Problem, top: Point, direction: Array) -> "Path":
+    def of(cls, problem: Problem, top: Point, direction: Array) -> Path:
         whole = problem.matrices
         parts = [null_space(direction[None, place]) for place in whole.places]
-        across, columns = block_diag(*parts), list(map(np.matmul, whole.columns, parts))
+        across = block_diag(*parts)
+        columns = list(map(np.matmul, whole.columns, parts, strict=True))
         matrices = replace(whole, columns=columns, penalty=across.T @ whole.penalty @ across)
         return cls(problem, top, direction, across, matrices)
 

@@ -38,7 +38,7 @@ class Spread:
     gain: float
 
     @classmethod
-    def of(cls, fit: GroupedFit, names: Array) -> "Spread":
+    def of(cls, fit: GroupedFit, names: Array) -> Spread:
         sample, effects = fit.training.sample, fit.effects
         assert sample.grouping is not None
         root, (sd, correlation) = effects.user_root, effects.sd_and_correlation

@@ -27,17 +27,17 @@ class Directions(NamedTuple):
     #: And with a shift of all rows of each stratum, which is part of h.
     by_level: sparse.csr_array | None = None
 
-    def averaged(self, rows: Array, shares: Array) -> "Directions":
+    def averaged(self, rows: Array, shares: Array) -> Directions:
         """Of the one weighted mean of these rows."""
         by_coef, by_level = self.rows(rows)
         mean = sparse.csr_array(shares[None])
         return Directions(mean @ by_coef, None if by_level is None else mean @ by_level)
 
-    def rows(self, index: Array | slice) -> "Directions":
+    def rows(self, index: Array | slice) -> Directions:
         by_level = None if self.by_level is None else self.by_level[index]
         return Directions(self.by_coef[index], by_level)
 
-    def less(self, other: "Directions") -> "Directions":
+    def less(self, other: Directions) -> Directions:
         by_level = None if self.by_level is None else self.by_level - other.by_level
         return Directions(self.by_coef - other.by_coef, by_level)
 
@@ -50,7 +50,7 @@ class Reference(NamedTuple):
     #: With ``random``: what Wald's statistic takes up before a variance at 0 starts to grow.
     slack: Array | float = 0.0
 
-    def pick(self, index: Array | slice | int) -> "Reference":
+    def pick(self, index: Array | slice | int) -> Reference:
         """Of these quantities."""
         return Reference(*(own if np.ndim(own) == 0 else np.asarray(own)[index] for own in self))
 

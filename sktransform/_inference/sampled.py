@@ -19,7 +19,7 @@ class Sampled:
     sums: sparse.csc_array
 
     @classmethod
-    def of(cls, weights: Array, clusters: Array | None, counted: bool) -> "Sampled":
+    def of(cls, weights: Array, clusters: Array | None, counted: bool) -> Sampled:
         """A unit is a cluster or a row. If weights are ``counted``, each copy of a row is one."""
         weights = weights if counted else weights / weights.max()
         rows = np.flatnonzero(counted_rows(weights))
@@ -27,7 +27,7 @@ class Sampled:
         shares = weights / weights.sum()
         if clusters is not None:
             units = np.unique(clusters[rows], return_inverse=True)[1]
-            sums, n = group_sums(shares, units), units.max() + 1
+            sums, n = group_sums(shares, units), float(units.max() + 1)
         else:
             copies = weights if counted else np.ones(len(rows))
             sums, n = group_sums(shares / np.sqrt(copies), np.arange(len(rows))), copies.sum()

@@ -69,7 +69,7 @@ class Moves:
     predictors: Array
 
     @classmethod
-    def of(cls, fit: Fit) -> "Moves":
+    def of(cls, fit: Fit) -> Moves:
         (face, derivatives, information, *_), matrices = fit.step, fit.training.matrices
         sample, outcome, design = fit.training.sample, fit.training.outcome, face.design
         columns, heights = sample.roles.free, design.ends(face.theta)

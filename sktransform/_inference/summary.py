@@ -99,7 +99,7 @@ class Summary(Table):
                 f"Not identified: {', '.join(np.array(names, str)[unknown])}. They are "
                 "constant or collinear. Use contrast or wald_test, or drop a column."
             )
-        unsettled = ~unknown & np.isnan([columns["low"], columns["high"]]).any(axis=0)
+        unsettled = ~unknown & (np.isnan(columns["low"]) | np.isnan(columns["high"]))
         if unsettled.any():
             notes.append(f"A limit was not found for {', '.join(np.array(names, str)[unsettled])}.")
         tally = ", ".join(f"{count:,} {what}" for what, count in legend.counts.items() if count)

@@ -55,7 +55,8 @@ class Table:
         cells = self._cells()
         first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
         lines = [
-            "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells
+            "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)])
+            for row in cells
         ]
         parts = self.header, [line.rstrip() for line in lines], self.notes
         return "\n\n".join("\n".join(part) for part in parts if part)

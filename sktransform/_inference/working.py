@@ -32,7 +32,7 @@ class WorkingPredictor:
     bread: Array
 
     @classmethod
-    def of(cls, X: Array, penalty: Array, information: Array, stratum: Array) -> "WorkingPredictor":
+    def of(cls, X: Array, penalty: Array, information: Array, stratum: Array) -> WorkingPredictor:
         information, stratum = positive_information(information), stratum.astype(np.intp)
         totals = np.bincount(stratum, information)
         centers = group_sums(information / totals[stratum], stratum) @ X

@@ -129,7 +129,7 @@ class LessenedBlock(Block):
         self.whole, self.V, self.diagonal = whole, V, whole.diagonal
 
     @classmethod
-    def of(cls, whole: Block, B: Array) -> "LessenedBlock":
+    def of(cls, whole: Block, B: Array) -> LessenedBlock:
         """``whole`` less B Bᵀ, by Woodbury's identity."""
         solved = whole.solve(B)
         shares, vectors = np.linalg.eigh(B.T @ solved)

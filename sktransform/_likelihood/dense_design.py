@@ -49,13 +49,13 @@ class DenseDesign(StratumDesign):
         #: The penalty is ‖roughness @ θ‖² / 2.
         self.roughness = np.empty((0, self.size))
 
-    def penalised(self, penalty: float) -> "DenseDesign":
+    def penalised(self, penalty: float) -> DenseDesign:
         """With ``penalty`` times about ∫ h″(t)² dt / 2, for the increments of a polynomial."""
         design, differences = copy.copy(self), np.diff(np.eye(self.size)[1:], axis=0)
         design.roughness = np.sqrt(penalty * (self.size - 1) ** 3) * differences
         return design
 
-    def varied(self, v: Array) -> "VaryingDesign":
+    def varied(self, v: Array) -> VaryingDesign:
         return VaryingDesign(self, v)
 
     def penalty(self, theta: Array) -> tuple[float, Array]:
@@ -69,7 +69,7 @@ class DenseDesign(StratumDesign):
         bounds: Array,
         typical: Array,
         entry: Array | None = None,
-    ) -> "DenseDesign":
+    ) -> DenseDesign:
         """From positions t, of which ``bounds`` has shape (2, rows). ``entry`` is of all rows.
 
         ``basis(t)`` has shape (2, size, len(t)), for the value and the slope.

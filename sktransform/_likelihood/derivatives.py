@@ -21,7 +21,7 @@ OPEN = 1e100
 
 
 #: Runs of rows, and whether each holds exact values.
-Segments = list[tuple[slice, bool]]
+type Segments = list[tuple[slice, bool]]
 
 
 class Derivatives(NamedTuple):

@@ -52,7 +52,7 @@ class Design(ABC):
     def move(self, theta: Array, step: Array, block: Block) -> Array:
         """θ + step, brought back into the cone, whose information is ``block``."""
 
-    def by_stratum(self, block: Block) -> list[tuple["Design", Block]]:
+    def by_stratum(self, block: Block) -> list[tuple[Design, Block]]:
         """Each stratum's design, with its part of the information ``block``."""
         return [(self, block)]
 
@@ -60,7 +60,7 @@ class Design(ABC):
         """A change of θ, without any part that rests on single rows."""
         return change
 
-    def face(self, theta: Array) -> "Face":
+    def face(self, theta: Array) -> Face:
         """The parameters that are free to move from θ."""
         return Face(self, theta, slice(None))
 
@@ -94,11 +94,11 @@ class StratumDesign(Design):
         """The parameters that give every row an h with this θ."""
         return theta
 
-    def varied(self, v: Array) -> "StratumDesign":
+    def varied(self, v: Array) -> StratumDesign:
         """With a θ that changes with each row's v."""
         raise NotImplementedError
 
-    def under(self, link: Link, fall: float = 1.0) -> "StratumDesign":
+    def under(self, link: Link, fall: float = 1.0) -> StratumDesign:
         """Ready for this link.
 
         Where the risk set empties, steps take the log survival of a row that dies there down by

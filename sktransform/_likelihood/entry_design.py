@@ -70,7 +70,7 @@ class EntryDesign(StepDesign):
     def first_emptied(self) -> int | None:
         return int(self.emptied.argmax()) if self.emptied.any() else None
 
-    def under(self, link: Link, fall: float = 1.0) -> "EntryDesign":
+    def under(self, link: Link, fall: float = 1.0) -> EntryDesign:
         design = copy.copy(self)
         design.link = Logit() if link.tail_rates[0] == np.inf else link
         design.near_link = link if isinstance(link, Probit) else design.link

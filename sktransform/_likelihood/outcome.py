@@ -26,7 +26,7 @@ class Outcome:
     rows: Array
 
     @classmethod
-    def of(cls, link: Link, strata: list[Stratum], members: list[Array] | None = None) -> "Outcome":
+    def of(cls, link: Link, strata: list[Stratum], members: list[Array] | None = None) -> Outcome:
         """``members`` has each stratum's rows in the sample, if there are several."""
         _check_size(strata, 1)
         strata = [replace(own, design=own.design.under(link)) for own in strata]
@@ -52,12 +52,12 @@ class Outcome:
         """Where each stratum's parameters stand."""
         return runs(stratum.design.size for stratum in self.strata)
 
-    def with_falls(self, fall: float) -> "Outcome":
+    def with_falls(self, fall: float) -> Outcome:
         """With steps whose log survival falls by this much where the risk set empties."""
         strata = [replace(own, design=own.design.under(self.link, fall)) for own in self.strata]
         return replace(self, strata=strata)
 
-    def varied(self, v: Array) -> "Outcome":
+    def varied(self, v: Array) -> Outcome:
         """With an h that changes with the columns v, which lie in [0, 1] and are in our order."""
         _check_size(self.strata, 2 * v.shape[1])
         pairs = zip(self.strata, self.row_places, strict=True)

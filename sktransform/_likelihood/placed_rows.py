@@ -27,7 +27,7 @@ class PlacedRows:
     entry: Array | None
 
     @classmethod
-    def on(cls, axis: Axis, ends: Array) -> "PlacedRows":
+    def on(cls, axis: Axis, ends: Array) -> PlacedRows:
         """``ends`` has the lower and the upper end of each row, and any entry."""
         (lower, upper), censored = ends[:2], ends[0] != ends[1]
         t, t_lower, width = axis(upper), axis(lower[censored]), np.zeros(len(upper))

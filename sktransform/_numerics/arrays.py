@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 _ELEMENTS = 1 << 16
 #: Past this many columns arithmetic is the limit and not the cache, so pieces get no shorter.
 _WIDE = 32

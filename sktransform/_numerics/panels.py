@@ -26,7 +26,7 @@ class Panels:
     weights: Array
 
     @classmethod
-    def over(cls, points: Array, width: float) -> "Panels":
+    def over(cls, points: Array, width: float) -> Panels:
         position = points / width
         panel = np.floor(position)
         starts, member, counts = _group(panel)
@@ -52,7 +52,7 @@ class Panels:
         return cls(nodes, first, weights)
 
     @classmethod
-    def own(cls, points: Array) -> "Panels":
+    def own(cls, points: Array) -> Panels:
         """Every point as its own node."""
         return cls(points, np.arange(len(points)), np.ones((len(points), 1)))
 

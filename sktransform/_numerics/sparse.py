@@ -72,7 +72,7 @@ class SparseProduct:
     def __getitem__(self, index: tuple[Any, Any]) -> Any:
         return self.left[index[0]] @ self.right[:, index[1]]
 
-    def take(self, rows: Array, axis: int) -> "SparseProduct":
+    def take(self, rows: Array, axis: int) -> SparseProduct:
         return replace(self, left=self.left[rows])
 
     def toarray(self) -> Array:

@@ -10,7 +10,7 @@ from .._links import LINKS
 from .._numerics.arrays import Array
 
 #: A pair's term f(d) in the objective, f′ and −f″.
-PairTerms = tuple[Array, Array, Array]
+type PairTerms = tuple[Array, Array, Array]
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class LinearPredictor:
     @classmethod
     def learn(
         cls, X: Array, roles: Roles, strata: list[slice], weights: Array, alpha: Array | float
-    ) -> tuple["LinearPredictor", ModelMatrices]:
+    ) -> tuple[LinearPredictor, ModelMatrices]:
         """All that X alone decides, and the solver's view of it. X is centred in place."""
         Z, V = X[:, roles.scale], X[:, roles.varying]
         near_zero = not roles.scale or _is_near_zero(Z, has_offset=bool(roles.offset))
@@ -72,7 +72,7 @@ class LinearPredictor:
     @classmethod
     def learn_roles(
         cls, X: Any, roles: Roles, strata: list[slice], weights: Array
-    ) -> tuple["LinearPredictor", ModelMatrices]:
+    ) -> tuple[LinearPredictor, ModelMatrices]:
         """As ``learn``, but for the ``means`` and the ``shift``, which are left to the caller."""
         groups = roles.varying, roles.scale, roles.offset
         few = dense(X[:, [j for group in groups for j in group]])
@@ -81,13 +81,13 @@ class LinearPredictor:
         predictor, matrices = LinearPredictor.learn(few, among_few, strata, weights, 0.0)
         return replace(predictor, roles=roles, beta=np.zeros(X.shape[1])), matrices
 
-    def with_coefficients(self, coef: Array) -> "LinearPredictor":
+    def with_coefficients(self, coef: Array) -> LinearPredictor:
         """With the β and γ of the solver's coefficients."""
         beta = self.shift.basis @ coef[: self.shift.rank]
         beta[self.roles.offset] = 1.0
         return replace(self, beta=beta, gamma=self.scale.basis @ coef[self.shift.rank :])
 
-    def compact(self) -> "LinearPredictor":
+    def compact(self) -> LinearPredictor:
         """Without what only confidence limits need."""
         return replace(self, shift=NO_COLUMNS, scale=NO_COLUMNS)
 

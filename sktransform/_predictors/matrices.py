@@ -26,7 +26,7 @@ class ModelMatrices:
     evenly_penalised: bool = field(default=True, kw_only=True)
 
     @classmethod
-    def known(cls, *predictors: Array) -> "ModelMatrices":
+    def known(cls, *predictors: Array) -> ModelMatrices:
         """A given shift, and perhaps log scale, with no coefficient to estimate."""
         return cls([np.empty((len(p), 0)) for p in predictors], list(predictors), np.zeros((0, 0)))
 
@@ -35,18 +35,18 @@ class ModelMatrices:
         """Where each predictor's coefficients stand."""
         return runs(X.shape[1] for X in self.columns)
 
-    def take(self, rows: Array) -> "ModelMatrices":
+    def take(self, rows: Array) -> ModelMatrices:
         offsets = [None if offset is None else offset[rows] for offset in self.offsets]
         return replace(self, columns=[X.take(rows, axis=0) for X in self.columns], offsets=offsets)
 
-    def as_arrays(self) -> "ModelMatrices":
+    def as_arrays(self) -> ModelMatrices:
         """With columns that are dense."""
         return replace(self, columns=list(map(dense, self.columns)))
 
-    def narrowed(self, coef: Array) -> tuple["ModelMatrices", Array]:
+    def narrowed(self, coef: Array) -> tuple[ModelMatrices, Array]:
         """With each predictor a multiple of what ``coef`` makes it, and the basis of those."""
         parts = [orth(coef[place, None]) for place in self.places]
-        basis, columns = block_diag(*parts), list(map(matmul, self.columns, parts))
+        basis, columns = block_diag(*parts), list(map(matmul, self.columns, parts, strict=True))
         return ModelMatrices(columns, self.offsets, basis.T @ self.penalty @ basis), basis
 
     def moves(self, coef: Array) -> list[Array]:

@@ -27,7 +27,7 @@ class Reshaping:
     least: float | None
 
     @classmethod
-    def learn(cls, predictions: Array, weights: Array) -> "Reshaping":
+    def learn(cls, predictions: Array, weights: Array) -> Reshaping:
         quantiles = np.quantile(predictions, SHARES, weights=weights, method="inverted_cdf")
         knots, own = np.unique(quantiles, return_inverse=True)
         scores, least = np.bincount(own, SCORES) / np.bincount(own), float(predictions.min())

@@ -40,10 +40,10 @@ class SparseColumns:
     def __rmatmul__(self, by_row: Array) -> Array:
         return self._transposed @ by_row - by_row.sum() * self.means
 
-    def __getitem__(self, index: tuple[Any, Any]) -> "SparseColumns":
+    def __getitem__(self, index: tuple[Any, Any]) -> SparseColumns:
         return SparseColumns(self.entries[index], self.means[index[1]])
 
-    def by_column(self) -> "SparseColumns":
+    def by_column(self) -> SparseColumns:
         """Stored so that a few columns are quick to pick."""
         return SparseColumns(self.entries.tocsc(), self.means)
 

@@ -33,7 +33,7 @@ class WideMatrices(ModelMatrices):
     @classmethod
     def unpenalised(
         cls, columns: list[Any], offsets: list[Array | None], white: bool = False
-    ) -> "WideMatrices":
+    ) -> WideMatrices:
         zeros = np.zeros(sum(X.shape[1] for X in columns))
         return cls(columns, offsets, zeros, zeros, white)
 
@@ -43,14 +43,14 @@ class WideMatrices(ModelMatrices):
     def cost(self, coef: Array) -> float:
         return super().cost(coef) + self.lasso @ np.abs(coef)
 
-    def among(self, kept: Array) -> "WideMatrices":
+    def among(self, kept: Array) -> WideMatrices:
         """With only the coefficients of this mask."""
         if kept.all():
             return self
         columns = [X[:, kept[place]] for X, place in zip(self.columns, self.places, strict=True)]
         return WideMatrices(columns, self.offsets, self.penalty[kept], self.lasso[kept])
 
-    def take(self, rows: Array) -> "WideMatrices":
+    def take(self, rows: Array) -> WideMatrices:
         offsets = [None if offset is None else offset[rows] for offset in self.offsets]
         return replace(self, columns=[_rows_of(X, rows) for X in self.columns], offsets=offsets)
 
@@ -84,7 +84,7 @@ class WidePredictor(LinearPredictor):
     @classmethod
     def standardize(
         cls, X: Any, roles: Roles, strata: list[slice], weights: Array, selects: bool
-    ) -> tuple["WidePredictor", WideMatrices]:
+    ) -> tuple[WidePredictor, WideMatrices]:
         """As ``learn``, for a dense or a sparse X, and with no penalty yet.
 
         ``selects`` says whether that will be a lasso. X may be changed in place.

@@ -23,7 +23,7 @@ class Slope:
     sd: Array
 
     @classmethod
-    def of(cls, X: Array, position: list[int], weights: Array) -> "Slope":
+    def of(cls, X: Array, position: list[int], weights: Array) -> Slope:
         origin = weights @ X[:, position] / weights.sum()
         variance = weights @ (X[:, position] - origin) ** 2 / weights.sum()
         return cls(position, origin, np.sqrt(np.where(variance > 0, variance, 1.0)))

@@ -8,7 +8,6 @@ of h.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -33,8 +32,8 @@ FIRST_RANK, NEGLIGIBLE_SHARE, LARGEST_SHARE = 20, 2e-3, 0.05
 #: The entries of a product with T that are held at a time (64 MB).
 ENTRIES_AT_ONCE = 1 << 23
 
-Product = Callable[[Array], Array]
-Matrix: TypeAlias = Array | sparse.sparray
+type Product = Callable[[Array], Array]
+type Matrix = Array | sparse.sparray
 
 
 def conjugate_gradients(inverse: Product, missing: Product, rhs: Array) -> Array:
@@ -104,7 +103,7 @@ class MarginalInformation:
     #: Whether θ has bounds, which only a block that is formed can keep.
     bounded: bool
 
-    def with_share(self, share: float) -> "MarginalInformation":
+    def with_share(self, share: float) -> MarginalInformation:
         """With only this share of the missing information taken off."""
         if share == 1:
             return self

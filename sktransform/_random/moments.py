@@ -34,7 +34,7 @@ class Moments:
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
-    def of(cls, posterior: Posterior, nodes: Nodes, damping: float = 0.0) -> "Moments":
+    def of(cls, posterior: Posterior, nodes: Nodes, damping: float = 0.0) -> Moments:
         link, groups = posterior.likelihood.link, posterior.groups
         (n, count), size = nodes.log_likelihood.shape, 1 + groups.n_effects
         mean = Derivatives(

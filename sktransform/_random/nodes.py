@@ -45,7 +45,7 @@ class Laplace:
     root: Array
 
     @classmethod
-    def prior(cls, groups: Groups) -> "Laplace":
+    def prior(cls, groups: Groups) -> Laplace:
         size = groups.n_effects
         return cls(np.zeros((size, len(groups))), np.tile(np.eye(size), (len(groups), 1, 1)))
 

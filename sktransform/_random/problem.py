@@ -70,7 +70,7 @@ class MarginalProblem:
     J: Matrix
 
     @classmethod
-    def of(cls, plain: Problem, groups: Groups, count: int) -> "MarginalProblem":
+    def of(cls, plain: Problem, groups: Groups, count: int) -> MarginalProblem:
         own, added = plain.matrices, loading_columns(groups.columns)
         matrices = ModelMatrices(
             own.columns + added,

@@ -27,14 +27,14 @@ class Information:
     root: Array
 
     @classmethod
-    def factor(cls, block: Block, cross: Array, corner: Array, n: float) -> "Information":
+    def factor(cls, block: Block, cross: Array, corner: Array, n: float) -> Information:
         coupling, largest = block.solve(cross), np.abs(corner).max(initial=0.0)
         return cls.of_schur(block, coupling, corner - cross.T @ coupling, largest, n)
 
     @classmethod
     def of_schur(
         cls, block: Block, coupling: Array, schur: Array, largest: float, n: float
-    ) -> "Information":
+    ) -> Information:
         """``largest`` is about the largest entry of D."""
         values, vectors = np.linalg.eigh(schur)
         rounding = ROUNDING_BY_ROW * n + ROUNDING_SHARE * largest

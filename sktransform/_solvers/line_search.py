@@ -1,7 +1,7 @@
 """How far to go along a step."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 #: The share of its promise that a step must gain (Armijo).
 SUFFICIENT = 1e-4
@@ -14,11 +14,8 @@ TOO_SHORT = 0.9
 #: Enough to shorten any finite step to nothing.
 MAX_HALVINGS = 100
 
-P = TypeVar("P", bound=Any)
-S = TypeVar("S")
 
-
-def line_search(
+def line_search[P: Any, S](
     along: Callable[[P, S, float], P], start: P, step: S, decrement: float, n: float
 ) -> P | None:
     """Halve the step until it gains, up to the rounding of n rows. Points have a ``value``."""

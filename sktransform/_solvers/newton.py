@@ -1,7 +1,7 @@
 """The damped Newton method, for every model."""
 
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -20,11 +20,7 @@ class _Step(Protocol):
     def decrement(self) -> float: ...
 
 
-P = TypeVar("P", bound=_Point)
-S = TypeVar("S", bound=_Step)
-
-
-class Objective(Protocol[P, S]):
+class Objective[P: _Point, S: _Step](Protocol):
     """A function to maximise, on the scale of a log-likelihood of n rows."""
 
     @property
@@ -44,7 +40,7 @@ class Objective(Protocol[P, S]):
 
 
 @dataclass(frozen=True)
-class Solution(Generic[P, S]):
+class Solution[P: _Point, S: _Step]:
     """The last point, and the step from it. If the fit converged, that step is worth taking."""
 
     point: P
@@ -54,7 +50,7 @@ class Solution(Generic[P, S]):
     direction: Array | None = None
 
 
-def maximize(
+def maximize[P: _Point, S: _Step](
     objective: Objective[P, S], point: P, rule: StoppingRule, verbose: bool = False
 ) -> Solution[P, S]:
     progress, last = Progress(), None

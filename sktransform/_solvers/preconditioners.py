@@ -14,9 +14,9 @@ from .._numerics.arrays import Array, chunks, weighted_product
 from .._numerics.sparse import dense
 from .._predictors.wide import WideMatrices
 
-Solve = Callable[[Array], Array]
+type Solve = Callable[[Array], Array]
 #: Takes the mask of the free coefficients.
-Preconditioner = Callable[[Array], Solve]
+type Preconditioner = Callable[[Array], Solve]
 
 #: A factorisation may take this many multiplications for each stored entry of X, which run in the
 #: time of some 50 products with X, and this many in any case, which take milliseconds.

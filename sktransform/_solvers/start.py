@@ -34,7 +34,7 @@ def starting_point(problem: Problem, strata: list[Stratum]) -> Point:
     link, share = problem.likelihood.link, problem.likelihood.weights / problem.n
     X, offset = problem.matrices.columns[0], problem.matrices.offsets[0]
     normals = [ndtri(stratum.cells.cdf) for stratum in strata]
-    scores = np.concatenate(list(map(_mean_scores, strata, normals)))
+    scores = np.concatenate(list(map(_mean_scores, strata, normals, strict=True)))
 
     # X is white, so this is the regression. Ties and censoring shrink it by the scores' variance.
     slopes = (share * scores) @ X
@@ -125,7 +125,7 @@ def _too_deep(problem: Problem, point: Point) -> bool:
     n, worst = problem.n, point.rows.log_likelihood.min()
     if problem.likelihood.link.doubly_exponential and worst < -max(n, DEEP):
         return True
-    return point.value < -n * (np.log(n) + WILD)
+    return bool(point.value < -n * (np.log(n) + WILD))
 
 
 def _mean_scores(stratum: Stratum, normal: Array) -> Array:

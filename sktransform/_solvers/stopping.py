@@ -43,7 +43,7 @@ class Progress:
     least_decrement_before: float = np.inf
     move_before: float = np.inf
 
-    def after(self, decrement: float, move: float) -> "Progress":
+    def after(self, decrement: float, move: float) -> Progress:
         return Progress(self.n_iter + 1, decrement, move, self.least_decrement, self.move)
 
     @property
@@ -63,7 +63,7 @@ class StoppingRule:
     enough: float
 
     @classmethod
-    def of(cls, max_iter: int, tol: float, n: float) -> "StoppingRule":
+    def of(cls, max_iter: int, tol: float, n: float) -> StoppingRule:
         """``tol`` is a decrement for each row.
 
         The last step makes the estimates far more precise than that, but the covariance is from

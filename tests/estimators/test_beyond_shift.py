@@ -244,7 +244,7 @@ def test_small_strata(Model):
 
 
 def test_dates_as_strata_and_a_stratum_without_weight(Model):
-    dated = X.assign(x1=pd.to_datetime(2020 + X.index % 3, format="%Y"))
+    dated = X.assign(x1=pd.to_datetime((2020 + X.index % 3).astype(str), format="%Y"))
     kept = X.index % 3 > 0
     model = Model(strata="x1").fit(dated, DATA.y, kept)
     assert [date.year for date in model.strata_] == [2021, 2022]

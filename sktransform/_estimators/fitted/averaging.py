@@ -22,7 +22,7 @@ class TrainingUnits:
     checksums: Array
 
     @classmethod
-    def of(cls, sample: Sample, sample_weight: Any) -> "TrainingUnits | None":
+    def of(cls, sample: Sample, sample_weight: Any) -> TrainingUnits | None:
         one_for_all = sample_weight is None or np.isscalar(sample_weight)
         n = len(sample.weights) if one_for_all else len(as_array(sample_weight))
         weights = read_weights(sample_weight, n)

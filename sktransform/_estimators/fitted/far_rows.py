@@ -26,7 +26,7 @@ class NearRows:
     log_scale: Array
 
     @classmethod
-    def of(cls, predictors: list[Array], baselines: list[Baseline]) -> "NearRows":
+    def of(cls, predictors: list[Array], baselines: list[Baseline]) -> NearRows:
         """From the training rows' shifts, and log scales if there are any."""
         seen = [np.array([values.min(), values.max()]) for values in predictors]
         near = [_widened(ends, PREDICTOR_RANGES) for ends in seen]

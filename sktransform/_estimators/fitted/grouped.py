@@ -33,7 +33,7 @@ class Grouped(PlainData):
     effects: RandomEffects
 
     @classmethod
-    def of(cls, fit: GroupedFit, names: Array) -> "Grouped":
+    def of(cls, fit: GroupedFit, names: Array) -> Grouped:
         sample = fit.training.sample
         assert sample.grouping is not None
         effect_names = fit.effect_names(names)

@@ -88,7 +88,7 @@ class Report:
         result: Fit,
         kind: CovarianceType,
         names: Array,
-    ) -> "Report":
+    ) -> Report:
         training, spans = result.training, varying_spans(result.training)
         crowded = crowding(training.sample, training.cells, len(result.maximum.coef))
         designs = [stratum.design for stratum in training.outcome.strata]
@@ -142,7 +142,7 @@ class Report:
         """Under the automatic warp that of the CPM, which does not depend on the warp."""
         return self.adapted.rank_log_likelihood if self.adapted else self.log_likelihood
 
-    def gain_over(self, other: "Report | Fit") -> float:
+    def gain_over(self, other: Report | Fit) -> float:
         """In log-likelihood, over a fit of the same family that this one contains."""
         if self.adapted and other.adapted:
             return self.adapted.gain_over(other.adapted)

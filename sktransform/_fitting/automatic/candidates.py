@@ -32,7 +32,7 @@ class Points:
     scores: Array
 
     @classmethod
-    def of(cls, cells: Cells, scale: ContinuousScale, pilot: Pilot) -> "Points":
+    def of(cls, cells: Cells, scale: ContinuousScale, pilot: Pilot) -> Points:
         """A cell that is one value gives one point. Any other gives its ends."""
         lower, upper = cells.bounds(scale.borders)
         exact, cdf, tops = lower == upper, cells.cdf, np.append(pilot.thresholds, np.inf)

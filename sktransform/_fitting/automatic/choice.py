@@ -68,7 +68,7 @@ class _Trial(NamedTuple):
     coef: Array
     cost: float = 0.0
 
-    def charged(self, cost: float) -> "_Trial":
+    def charged(self, cost: float) -> _Trial:
         return self._replace(value=self.value - cost, cost=cost)
 
 
