@@ -75,6 +75,7 @@ def test_the_summary_is_the_geometric_mean_over_each_sets_best_peer():
         {
             "ames": results(Boosted=1, forest=4, CatBoost=8),
             "wages": results(Boosted=2, forest=3, CatBoost=2),
+            "quakes": results(Boosted=5),  # no peer, so no ratio
         }
     )
     assert "| geometric mean | 0.500 | 1.225 | 1.414 |" in printed

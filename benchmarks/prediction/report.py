@@ -43,7 +43,7 @@ def each(results, names, value):
 
 def over_best_peer(result, rivals):
     peers = [rivals[peer]["loss"].mean() for peer in PEERS if peer in rivals]
-    return result["loss"].mean() / min(peers, default=np.nan)
+    return result["loss"].mean() / min(peers)
 
 
 def tables(results):
@@ -55,12 +55,15 @@ def tables(results):
     def means(key, names):
         return each(results, names, lambda result, _: result[key].mean())
 
-    ratios = each(results, observed, over_best_peer)
+    with_peers = [name for name in observed if any(peer in results[name] for peer in PEERS)]
+    ratios = each(results, with_peers, over_best_peer)
     crps = each(results, observed, lambda result, rivals: crps_cell(result, rivals.values()))
     parts = []
+    if with_peers:
+        mean = "geometric mean", gmean
+        parts.append(table("CRPS over the best peer's", ratios, "{:.3f}".format, mean))
     if observed:
         parts += [
-            table("CRPS over the best peer's", ratios, "{:.3f}".format, ("geometric mean", gmean)),
             table("CRPS", crps, str),
             table("coverage", means("covered", observed), "{:.1%}".format),
             table("width", means("width", observed), figure),
