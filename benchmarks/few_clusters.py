@@ -1,6 +1,6 @@
 """How often 5% tests reject a true null, and 95% limits miss, with few groups or clusters.
 
-    python -m benchmarks.few_clusters [groups | clusters | rows | places | cost] [samples]
+python -m benchmarks.few_clusters [groups | clusters | rows | places | resampled | cost] [samples]
 
 y is logistic given its group, and is rounded to whole numbers. A group has 10 rows, or if groups
 are unequal a log-normal number, of which nine in ten lie between 2 and 30.
@@ -56,6 +56,13 @@ def of_rows(rng, treated):
     weighted = CPMRegressor().fit(X, y, rng.uniform(1, 4, size=100))
     fits = weighted, ProbabilisticIndexModel().fit(X, y)
     return [rejects(model, column) for model in fits for column in (0, 1)]
+
+
+def of_resampled(rng, n_clusters, treated):
+    X, y = draw(rng, n_clusters, treated, 1.3)
+    data = X[["treated", "time"]].to_numpy(), y.round()
+    found = skt.bootstrap(CPMRegressor(), *data, clusters=X.g, n_resamples=399, random_state=0)
+    return (found.low > 0) | (found.high < 0)
 
 
 def rejects(model, columns):
@@ -155,6 +162,12 @@ def places(samples):
         show(name, *("" if np.isnan(rate) else rate for rate in found))
 
 
+def resampled(samples):
+    print_header("clusters", "treated", "treatment", "time")
+    for count, treated in (10, 5), (30, 3):
+        show(count, treated, *rates(of_resampled, samples, count, treated))
+
+
 def cost(_):
     """CPU seconds of a fit with its Wald tests, and with limits for up to 10,000 rows."""
     print_header("clusters", "rows", "columns", "seconds", 'times `"sandwich"`', "with `cdf_ci`")
@@ -174,7 +187,7 @@ def cost(_):
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (groups, clusters, rows, places, cost)}
+    tables = {table.__name__: table for table in (groups, clusters, rows, places, resampled, cost)}
     for name in sys.argv[1:2] or tables:
         tables[name](int(sys.argv[2]) if sys.argv[2:] else 500)
         print()

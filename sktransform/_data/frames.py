@@ -194,6 +194,8 @@ def _column(series: Any) -> Column:
         codes = series.to_native().to_physical().cast(int).fill_null(-1).to_numpy()
         categories = np.array(series.dtype.categories, dtype=object)
         return Column(name, codes, categories, ordered, declared)
+    if isinstance(dtype, nw.Int128 | nw.UInt128):  # NumPy has none, and floats would merge labels
+        return Column(name, np.array(series.to_list(), dtype=object))
     if not declared:
         return Column(name, series.to_numpy())
     if series.implementation.is_pandas_like() and native.dtype.name == "category":

@@ -28,6 +28,17 @@ def test_a_frame_is_its_array(Frame, Model, data):
     assert_allclose(model.predict(frame[:1]), plain.predict(X[:1]))
 
 
+@pytest.mark.parametrize("dtype", [pl.Int128, pl.UInt128])
+def test_integers_wider_than_numpys(dtype, data):
+    x, y, group = np.int64(10 + data[0][:, 0]), np.int64(10 * data[1]), np.arange(300) // 10
+    labels = pl.Series([2**100 + k for k in group.tolist()], dtype=dtype)  # one value as floats
+    frame = pl.DataFrame({"x": x}, schema={"x": dtype})
+    model = CPMRegressor().fit(frame, pl.Series(y, dtype=dtype), clusters=labels)
+    plain = CPMRegressor().fit(x[:, None], y, clusters=group)
+    assert_allclose(model.coef_cov_, plain.coef_cov_)
+    assert_allclose(model.predict(frame), plain.predict(x[:, None]))
+
+
 def test_text_strata(Frame, data):
     (X, y), site = data, ["north", "south"] * 150
     model = CPMRegressor(strata="site").fit(Frame({"site": site, "a": X[:, 0]}), y)
