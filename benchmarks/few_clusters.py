@@ -164,7 +164,7 @@ def places(samples):
 
 def resampled(samples):
     print_header("clusters", "treated", "treatment", "time")
-    for count, treated in (10, 5), (30, 3):
+    for count, treated in (10, 5), (30, 8), (30, 3):
         show(count, treated, *rates(of_resampled, samples, count, treated))
 
 

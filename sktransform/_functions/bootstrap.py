@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning, NotFittedError
 from sklearn.model_selection import GroupKFold, check_cv
@@ -26,6 +25,7 @@ from .._estimators.linear import LinearModel
 from .._estimators.unwrap import flat_steps, unwrap
 from .._inference.estimate import Estimate, critical_value
 from .._numerics.arrays import Array
+from .percentiles import coefficient_df, percentile_limits, stretch
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,7 @@ def bootstrap(
     clusters : array-like of shape (n,), optional
         Labels of groups of correlated rows, which are drawn whole. By default, any in ``params``,
         or the groups of ``random``. The fewer they are, the further out the limits' percentiles.
+        The limits of a coefficient that only some of them inform are stretched to its own df.
     params : dict, optional
         Arguments of ``fit``, such as ``{"sample_weight": w}``. Those with a value for each row
         are drawn with the rows, as sampling weights should be. With ``weight_type="counts"``
@@ -129,16 +130,21 @@ def bootstrap(
             "Pass the estimator itself, as in frozen.estimator."
         )
     _check_weights_are_given(estimator, inner.model)
-    groups = _groups(estimator, fitted, X, clusters, params)
+    if clusters is None and (keywords := _keywords("clusters", params, inner.model)):
+        clusters = params[keywords[0]]
+    groups = _groups(estimator, fitted, X, clusters)
 
     counted = groups is None and inner.model.weight_type == "counts" and inner.model._weighted
-    counts = _keywords("sample_weight", params, inner.model) if counted else []
+    weight_keywords = _keywords("sample_weight", params, inner.model)
+    counts = weight_keywords if counted else []
 
     # Under other knots or another reference level, a coefficient would mean something else.
     hold = statistic is None and inner.model is fitted
     terms, names = inner.terms if hold else None, list(inner.names())
     job = _Job(clone(estimator), X, y, params, groups, counts, statistic, names, terms)
     original = job.measure(fitted)
+    if original.size == 0:
+        raise ValueError("The statistic is empty. For a model without coefficients, give one.")
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_resamples)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # one warning below stands for all
@@ -156,18 +162,18 @@ def bootstrap(
             stacklevel=2,
         )
     estimate = inner.model.coef_ if statistic is None else original[()]
-    tail = (1 - confidence_level) / 2 if groups is None else _tail(len(groups), confidence_level)
-    se, low, high = np.apply_along_axis(_spread, 0, values, tail)
+    se, low, high = percentile_limits(values, len(groups) if groups else None, confidence_level)
+    if groups and statistic is None:
+        weights = params[weight_keywords[0]] if weight_keywords else None
+        df = coefficient_df(inner, X, y, weights, clusters)
+        margin = (stretch(df, len(groups), confidence_level) - 1) * (high - low) / 2
+        low, high = low - margin, high + margin
     return Bootstrap(estimate, se, low, high, values, problems)
 
 
-def _groups(
-    estimator: Any, fitted: Any, X: Any, clusters: Any, params: Mapping[str, Any]
-) -> list[Array] | None:
+def _groups(estimator: Any, fitted: Any, X: Any, clusters: Any) -> list[Array] | None:
     """The rows of each cluster or group, or None if rows are drawn singly."""
     inner = unwrap(fitted, LinearModel)
-    if clusters is None and (names := _keywords("clusters", params, inner.model)):
-        clusters = params[names[0]]
     if (column := inner.terms.group) is not None:
         if inner.model is not fitted or clusters is not None:
             raise ValueError(
@@ -288,22 +294,3 @@ def _folds_of_copies(cv: Any, origins: Array) -> list[tuple[Array, Array]]:
     count = np.clip(check_cv(cv).get_n_splits(origins, groups=origins), 2, len(np.unique(origins)))
     splitter = GroupKFold(count, shuffle=True, random_state=0)
     return list(splitter.split(origins, groups=origins))
-
-
-def _tail(n_clusters: int, confidence_level: float) -> float:
-    """The share of the values beyond each limit that gives a normal mean the limits of t.
-
-    These are Hesterberg's expanded percentiles. Plain ones cover 90% for 95% with ten clusters.
-    """
-    df = n_clusters - 1
-    return float(ndtr(-np.sqrt(n_clusters / df) * critical_value(confidence_level, df)))
-
-
-def _spread(values: Array, tail: float) -> Array:
-    """The standard deviation and the limits, which are order statistics and may be infinite."""
-    known = np.sort(values[~np.isnan(values)])
-    if len(known) < 2:
-        return np.full(3, np.nan)
-    outside = max(round((len(known) + 1) * tail), 1)
-    se = known.std(ddof=1) if np.isfinite(known).all() else np.inf
-    return np.array([se, known[outside - 1], known[-outside]])

@@ -43,6 +43,41 @@ def test_few_clusters_give_a_mean_the_limits_of_t(rng):
     assert_allclose(result.high - result.low, 2 * stats.t.ppf(0.975, 9) * stats.sem(means), 0.1)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+@pytest.mark.parametrize("random", [None, 2])
+def test_three_treated_clusters_give_limits_as_wide_as_the_summarys(random, rng):
+    g, x = np.arange(300) // 10, rng.normal(size=300)
+    y = np.round(np.resize([-2, 0, 2], 30)[g] + rng.logistic(size=300))
+    X, clusters = (np.c_[g < 3, x, g], None) if random else (np.c_[g < 3, x], g)
+    model = CPMRegressor(random=random)
+    result = bootstrap(model, X, y, clusters=clusters, n_resamples=199, random_state=0)
+    table = model.fit(X, y, clusters=clusters).summary()
+    widths = (result.high - result.low)[:2]
+    assert_allclose(widths, table["high"] - table["low"], rtol=0.25)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        CPMRegressor(covariance="model"),
+        make_pipeline(StandardScaler(with_std=False), CPMRegressor()),
+    ],
+)
+def test_the_df_of_clusters_do_not_depend_on_how_the_model_is_given(estimator, data):
+    options = {"clusters": np.arange(300) // 30, **FEW}
+    weights = 1 + np.arange(300) % 3
+    plain = bootstrap(CPMRegressor(), *data, params={"sample_weight": weights}, **options)
+    keyword = "cpmregressor__" * hasattr(estimator, "steps") + "sample_weight"
+    result = bootstrap(estimator, *data, params={keyword: weights}, **options)
+    assert_allclose([result.low, result.high], [plain.low, plain.high], rtol=1e-6)
+
+
+def test_a_lasso_keeps_the_percentiles_of_its_clusters(data):
+    model = CPMRegressor(alpha=0.01, l1_ratio=1)
+    result = bootstrap(model, *data, clusters=np.arange(300) // 30, **FEW)
+    assert_allclose([result.low, result.high], np.sort(result.values, axis=0)[[0, -1]])
+
+
 def test_clusters_are_drawn_whole(data):
     X, y = data
     copies = X.repeat(2, axis=0), y.repeat(2)
@@ -126,6 +161,7 @@ def test_a_rare_category_is_not_counted_where_it_is_missing(data):
         ({"statistic": "coef_"}, "statistic must be a function"),
         ({"clusters": np.zeros(300)}, "only one value"),
         ({"clusters": [1, 2]}, "clusters has 2 rows"),
+        ({"statistic": lambda fitted: []}, "statistic is empty"),
     ],
 )
 def test_errors_name_the_cause(options, message, data):
